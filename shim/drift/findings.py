@@ -1,0 +1,2 @@
+def schema_finding(e):
+    return str(e)

@@ -1,0 +1,1 @@
+"""Run through nox: `update`, `regenerate` and `drift`."""
