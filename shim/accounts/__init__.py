@@ -1,0 +1,1 @@
+"""A meter's state, and the sums over it. Nothing here knows a provider."""

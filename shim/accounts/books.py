@@ -1,0 +1,144 @@
+"""Running sums over a ledger. Reading one costs what changed since the last reading, however long the session."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from shim.accounts.ledger import Ledger, Span, TurnState
+from shim.accounts.tally import Tally
+from shim.accounts.totals import UNKNOWN_MODEL, Settlement, by_model, completed, is_zero, parts, settle, summed
+from shim.call import Call
+from shim.usage import NOTHING, UNREPORTED, Usage
+
+
+@dataclass(frozen=True, slots=True)
+class Remainder:
+    """Spend that is known only from a total."""
+
+    model: str
+    usage: Usage
+    span: Span
+    calls: list[Call]  # those that the same total covers
+
+    @property
+    def times(self) -> list[datetime]:
+        """The first and the last moment that the total is known to cover."""
+        times = [time for time in (self.span.time, *(call.time for call in self.calls)) if time]
+        return [min(times), max(times)] if times else []
+
+
+@dataclass(slots=True)
+class _SpanSums:
+    totalled: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    left_out: dict[str, Tally] = field(default_factory=lambda: defaultdict(Tally))
+    own_calls: Tally = field(default_factory=Tally)  # those of the span's own thread
+    settlement: Settlement = field(default_factory=lambda: Settlement({}))
+    short: bool = False
+    # What the span last put into the sums by model and by thread.
+    spend: dict[str, Tally] = field(default_factory=dict)
+    share: Tally = field(default_factory=Tally)
+
+    def with_remainder(self, calls: Usage) -> Usage:
+        remainder = summed(self.settlement.remainder)
+        usage = completed(calls, remainder) if self.settlement.covered else calls + remainder
+        return usage + UNREPORTED if self.short else usage
+
+
+def _usages(tallies: dict[str, Tally]) -> dict[str, Usage]:
+    return {model: tally.usage() for model, tally in tallies.items() if tally.terms}
+
+
+def _tally(usage: Usage) -> Tally:
+    return Tally([usage] if usage else [])
+
+
+class Books:
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._spans: dict[int, _SpanSums] = defaultdict(_SpanSums)
+        self._models: dict[str, Tally] = defaultdict(Tally)
+        self._threads: dict[str | None, Tally] = defaultdict(Tally)
+        self._version = -1
+        self._by_model: dict[str, Usage] = {}
+        self._usage = NOTHING
+
+    def usage(self) -> Usage:
+        self._catch_up()
+        return self._usage
+
+    def by_model(self) -> dict[str, Usage]:
+        self._catch_up()
+        return dict(self._by_model)
+
+    def thread_usage(self, thread: str) -> Usage:
+        self._catch_up()
+        return self._marked(self._threads[thread].usage())
+
+    def turn_usage(self, turn: TurnState) -> Usage:
+        self._catch_up()
+        usage = Tally([self._ledger.calls[index].usage for index in turn.calls]).usage()
+        if turn.span is not None:
+            usage = self._spans[turn.span].with_remainder(usage)
+        return usage + UNREPORTED if turn.short else usage
+
+    def remainders(self) -> Iterator[Remainder]:
+        self._catch_up()
+        for index, span in enumerate(self._ledger.spans):
+            for model, usage in self._spans[index].settlement.remainder.items():
+                if not is_zero(usage):
+                    yield Remainder(model, usage, span, [self._ledger.calls[call] for call in span.calls])
+
+    def _marked(self, usage: Usage) -> Usage:
+        return usage + UNREPORTED if self._ledger.damaged else usage
+
+    def _catch_up(self) -> None:
+        ledger = self._ledger
+        if self._version == ledger.version:
+            return
+        self._post(ledger.replaced.values(), -1)
+        due = [index for index in ledger.replaced if index < ledger.posted]
+        due += range(ledger.posted, len(ledger.calls))
+        self._post(((ledger.calls[index], ledger.span_of[index]) for index in due), 1)
+        for span in sorted(ledger.changed_spans):
+            self._settle(ledger.spans[span], self._spans[span])
+        ledger.replaced, ledger.posted, ledger.changed_spans = {}, len(ledger.calls), set()
+        spend = _usages(self._models) or ({UNKNOWN_MODEL: UNREPORTED} if ledger.damaged else {})
+        self._by_model = {model: self._marked(usage) for model, usage in spend.items()}
+        self._usage = summed(self._by_model)
+        self._version = ledger.version
+
+    def _post(self, calls: Iterable[tuple[Call, int]], sign: int) -> None:
+        groups: dict[tuple[int, str | None, str | None, bool], list[Usage]] = defaultdict(list)
+        for call, span in calls:
+            if call.passes:
+                for model, usage, included in parts(call):
+                    groups[span, call.thread, model, included].append(usage)
+            else:
+                groups[span, call.thread, call.model, True].append(call.usage)
+        for (span, thread, name, included), usages in groups.items():
+            tally, sums = Tally(usages), self._spans[span]
+            (sums.totalled if included else sums.left_out)[name or UNKNOWN_MODEL].add(tally, sign)
+            is_own = thread == self._ledger.spans[span].thread
+            (sums.own_calls if is_own else self._threads[thread]).add(tally, sign)
+            self._ledger.changed_spans.add(span)
+
+    def _settle(self, span: Span, sums: _SpanSums) -> None:
+        calls = _usages(sums.totalled)
+        sums.settlement = (
+            Settlement(calls) if span.total is None else settle(calls, span.total, estimates=span.estimates)
+        )
+        sums.short = not span.whole or (bool(span.gaps) and not sums.settlement.covered)
+        spend = by_model([*sums.settlement.spend.items(), *_usages(sums.left_out).items()])
+        if sums.short:
+            spend = {model: usage + UNREPORTED for model, usage in spend.items()} or {UNKNOWN_MODEL: UNREPORTED}
+        for model, tally in sums.spend.items():
+            self._models[model].add(tally, -1)
+        sums.spend = {model: _tally(usage) for model, usage in spend.items()}
+        for model, tally in sums.spend.items():
+            self._models[model].add(tally)
+        self._threads[span.thread].add(sums.share, -1)
+        sums.share = _tally(sums.with_remainder(sums.own_calls.usage()))
+        self._threads[span.thread].add(sums.share)

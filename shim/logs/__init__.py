@@ -1,0 +1,5 @@
+"""Saved logs, from files and folders to a meter."""
+
+from shim.logs.reading import read
+
+__all__ = ["read"]

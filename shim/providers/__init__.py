@@ -1,0 +1,1 @@
+"""From the generated models to the contract: one module or package for each source."""

@@ -1,0 +1,87 @@
+"""What the readers of the model APIs share: whole responses, and streams of one request after another."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from shim.call import Call
+from shim.providers.mapping import foreign_usage, unfinished
+from shim.providers.sightings import earlier_sighting, is_final
+from shim.providers.validation import Validator
+from shim.reader import Reader, decoded
+from shim.usage import UNREPORTED
+
+_USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
+
+
+@dataclass(repr=False, eq=False)
+class ApiReader(Reader):
+    validator: ClassVar[Validator[Any]]
+    usage_key: ClassVar[str] = "usage"
+
+    span: int | None = None
+    current: int | None = None  # the call whose stream was fed last
+    current_id: str | None = None
+
+    @staticmethod
+    def to_call(event: Any) -> Call:
+        """Map a whole response."""
+        raise NotImplementedError
+
+    @classmethod
+    def validate(cls, event: object) -> Any:
+        """The slower way to the model, for all but plain responses that have usage."""
+        model = cls.validator.from_value(event)
+        if getattr(model, cls.usage_key) is None:
+            for key in _USAGE_KEYS:
+                if event.get(key) if isinstance(event, dict) else getattr(event, key, None):
+                    raise foreign_usage(cls.source, key)
+        return model
+
+    @classmethod
+    def parse(cls, response: object) -> Call:
+        if type(response) is not dict and isinstance(response, bytes | str | bytearray):
+            event = cls.validator.from_json(response)
+        else:
+            event = cls.validator.from_value(response)
+        if event is not None and (call := cls.to_call(event)).usage is not UNREPORTED:
+            return call
+        return cls.to_call(cls.validate(decoded(cls.source, response)))
+
+    def whole(self, call: Call) -> None:
+        """Enter a whole response. One that shares only its id with an earlier one is another request."""
+        key = call.id or None
+        if key is not None and call.usage is not UNREPORTED:
+            index = self.ledger.keys.get(key)
+            if index is not None and is_final(known := self.ledger.calls[index]) and known.usage != call.usage:
+                key = key if known.usage.counts == call.usage.counts else f"{key}#{call.usage.counts}"
+        self._enter(call, key, None if key is None else earlier_sighting(self.ledger, key, call, may_grow=True), True)
+
+    def piece(self, call: Call, *, done: bool, opens: bool = False) -> None:
+        """Enter a snapshot of a streamed request. A later snapshot replaces an earlier one."""
+        if not done:
+            call.usage = unfinished(call.usage)
+        if call.id:
+            index = earlier_sighting(self.ledger, call.id, call, may_grow=not opens)
+        else:
+            is_open = self.current is not None and not opens and not is_final(self.ledger.calls[self.current])
+            index = self.current if is_open else None
+        self.current, self.current_id = self._enter(call, call.id or None, index, done), call.id
+
+    def _enter(self, call: Call, key: str | None, index: int | None, done: bool) -> int:
+        ledger = self.ledger
+        if index is None:
+            if self.span is None:
+                ledger.thread(self.source)
+                self.span = ledger.open_span(self.source)
+            call.thread = self.source
+            is_unique = call.id and call.id not in ledger.turn_by_id
+            call.turn = call.id if is_unique else f"{self.source}:{len(ledger.calls) + 1}"
+            index = ledger.add(call, self.span, key)
+        elif call.usage != UNREPORTED and (is_final(call) or not is_final(ledger.calls[index])):
+            call.service_tier = call.service_tier or ledger.calls[index].service_tier
+            ledger.replace(index, call)
+        if done:
+            ledger.turn(str(ledger.calls[index].turn), self.source).done = True
+        return index

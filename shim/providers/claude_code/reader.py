@@ -1,0 +1,100 @@
+"""Sorts Claude Code's events: most hold no usage, and the rest belong to the stream or to a transcript."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from shim.providers.claude_code.sessions import SOURCE
+from shim.providers.claude_code.stream import Stream
+from shim.providers.validation import Validator
+from shim_models import claude_code as wire
+
+_MESSAGE = Validator(SOURCE, wire.StreamMessage)
+_RECORD = Validator(SOURCE, wire.TranscriptRecord)
+
+_ALWAYS_READ = (None, "assistant", "result", "cost-state", "conversation_reset")
+_FIRST_CLUE = re.compile(
+    rb'"(?:assistant|tool_result|result|cost-state|compact_boundary|init|conversation_reset'
+    rb'|message_start|message_delta|__class__)"'
+)
+_SDK_TYPES = {
+    "AssistantMessage": "assistant",
+    "UserMessage": "user",
+    "ResultMessage": "result",
+    "StreamEvent": "stream_event",
+    "ConversationResetMessage": "conversation_reset",
+}
+# For a message that went through `dataclasses.asdict`, and so lost its class.
+_SDK_FIELDS = {
+    "message_id": "assistant",
+    "tool_use_result": "user",
+    "model_usage": "result",
+    "event": "stream_event",
+    "new_conversation_id": "conversation_reset",
+}
+
+
+def _from_sdk(event: object) -> object:
+    """A message of the Python Agent SDK as the stream-json line that it was made from."""
+    fields = event if isinstance(event, dict) else getattr(event, "__dict__", None)
+    if fields is None or fields.get("type") is not None:
+        return event
+    if isinstance(fields.get("data"), dict):
+        return {"type": "system", "subtype": fields.get("subtype"), **fields["data"]}
+    kind = _SDK_TYPES.get(fields.get("__class__") or type(event).__name__)
+    kind = kind or next((kind for name, kind in _SDK_FIELDS.items() if name in fields), None)
+    if kind == "assistant":
+        message = {name: fields.get(name) for name in ("model", "usage", "stop_reason")}
+        return {**fields, "type": kind, "usage": None, "message": {**message, "id": fields.get("message_id")}}
+    return {**fields, "type": kind or "unknown", "modelUsage": fields.get("model_usage")}
+
+
+@dataclass
+class ClaudeCodeReader(Stream):
+    source: ClassVar[str] = SOURCE
+
+    def passes_over(self, event: dict[str, Any]) -> bool:
+        kind = event.get("type")
+        if kind == "stream_event" or (kind is None and "event" in event):
+            inner = event.get("event")
+            return type(inner) is dict and inner.get("type") not in ("message_start", "message_delta")
+        if kind == "user":
+            self.prompted = True
+            result = event.get("tool_use_result") or event.get("toolUseResult")
+            if type(result) is dict and "agentId" in result:
+                return False
+            return result is not None or "sessionId" not in event or _holds_tool_result(event.get("message"))
+        if kind == "system":
+            return event.get("subtype") not in ("init", "compact_boundary")
+        return kind not in _ALWAYS_READ
+
+    def take(self, event: object) -> None:
+        line = _from_sdk(event)
+        if line is not event and isinstance(line, dict) and self.passes_over(line):
+            return
+        if isinstance(line, dict) and ("sessionId" in line or "isSidechain" in line):
+            self.take_record(_RECORD.from_value(line))
+        else:
+            self.take_message(_MESSAGE.from_value(line))
+
+    def take_line(self, line: bytes) -> bool | None:
+        clue = _FIRST_CLUE.search(line)
+        if clue is None:
+            return None if b'"user"' in line or b'"subtype"' in line or b'"usage"' in line else False
+        if clue[0] == b'"assistant"':
+            record = _RECORD.from_json(line) if b'"sessionId"' in line else None
+            if record is None or record.type != "assistant" or record.sessionId is None:
+                return None
+            self.take_record(record)
+            return True
+        if clue[0] == b'"tool_result"' and b'"output_tokens"' not in line:
+            self.prompted = True
+            return False
+        return None
+
+
+def _holds_tool_result(message: Any) -> bool:
+    content = message.get("content") if type(message) is dict else None
+    return type(content) is list and any(type(part) is dict and part.get("type") == "tool_result" for part in content)

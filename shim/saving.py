@@ -1,0 +1,31 @@
+"""Our dataclasses to plain JSON types and back."""
+
+from functools import cache
+from typing import Any, TypeVar
+
+from shim.errors import UsageError
+
+T = TypeVar("T")
+
+
+@cache
+def _adapter(kind: type) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(kind)
+
+
+def dump(value: object) -> dict[str, Any]:
+    saved: dict[str, Any] = _adapter(type(value)).dump_python(value, mode="json")
+    return saved
+
+
+def load(kind: type[T], saved: object, what: str) -> T:
+    from pydantic import ValidationError
+
+    try:
+        value: T = _adapter(kind).validate_python(saved)
+    except ValidationError as error:
+        first = error.errors(include_input=False)[0]
+        raise UsageError(f"{what}: {'.'.join(map(str, first['loc'])) or 'top level'}: {first['msg']}") from None
+    return value
