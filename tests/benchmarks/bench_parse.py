@@ -24,7 +24,9 @@ def _rows(source, real_rows, dice):
     if rows := [row for row in real_rows if row["source"] == source]:
         return "real", rows
     drawn = [draw_counts(dice, source) for _ in range(100)]
-    return "generated", [{"body": RESPONSES[source](dice, one), "usage": one.totals._asdict()} for one in drawn]
+    unreported = {"cache_write_tokens": None} if source == "gemini" else {}
+    rows = [{"body": RESPONSES[source](dice, one), "usage": one.totals._asdict() | unreported} for one in drawn]
+    return "generated", rows
 
 
 def _our_parser(source):
