@@ -10,10 +10,11 @@ from typing import Any
 from shim import saving
 from shim.accounts.books import Books, Remainder
 from shim.accounts.ledger import Ledger, TurnState
+from shim.accounts.totals import is_zero
 from shim.accounts.views import Listing, Lookup
 from shim.call import Call, Context
 from shim.errors import UsageError
-from shim.reader import Reader, decoded
+from shim.reader import Reader, decoded, fields_of
 from shim.recognition import recognise
 from shim.sources import reader_type
 from shim.usage import Usage
@@ -86,12 +87,12 @@ class Meter:
         name = reader.source if reader else "event"
         try:
             event = decoded(name, event)
-            fields = event if isinstance(event, dict) else getattr(event, "__dict__", None)
+            fields = fields_of(event)
             if reader is None:
                 if (source := recognise(fields)) is None:
                     return
                 reader = self._reader(source)
-            if fields is None or not reader.passes_over(fields):
+            if not fields or not reader.passes_over(fields):
                 reader.take(event)
         except UsageError as error:
             self._ledger.damage(str(error))
@@ -128,6 +129,13 @@ class Meter:
         return None if self._ledger.active is None else self._ledger.threads[self._ledger.active].reported_total
 
     @property
+    def reported_cost_usd(self) -> Decimal | None:
+        """The provider's own figure for as much of this spend as it priced."""
+        stated = (record.cost_usd for record in (*self._ledger.calls, *self._ledger.spans))
+        costs = [cost for cost in stated if cost is not None]
+        return sum(costs, Decimal()) if costs else None
+
+    @property
     def calls(self) -> Sequence[Call]:
         return Listing(self._ledger.calls)
 
@@ -142,7 +150,7 @@ class Meter:
     @property
     def remainders(self) -> list[Remainder]:
         """Spend that is known only from totals. With `calls`, it adds up to `usage`."""
-        return list(self._books.remainders())
+        return [each for cover in self._books.covers() for each in cover.remainders if not is_zero(each.usage)]
 
     @property
     def problems(self) -> list[str]:

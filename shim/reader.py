@@ -59,3 +59,8 @@ def decoded(source: str, event: object) -> object:
         return json.loads(event)
     except (ValueError, RecursionError):
         raise UsageError(f"{source}: not JSON, or nested too deeply") from None
+
+
+def fields_of(event: object) -> dict[str, Any]:
+    """The top level of a dict or of an SDK's object, without copying it."""
+    return event if isinstance(event, dict) else getattr(event, "__dict__", {})

@@ -9,14 +9,14 @@ T = TypeVar("T")
 
 
 @cache
-def _adapter(kind: type) -> Any:
+def _adapter(kind: Any) -> Any:
     from pydantic import TypeAdapter
 
     return TypeAdapter(kind)
 
 
 def dump(value: object) -> dict[str, Any]:
-    saved: dict[str, Any] = _adapter(type(value)).dump_python(value, mode="json")
+    saved: dict[str, Any] = _adapter(value.__class__).dump_python(value, mode="json")
     return saved
 
 

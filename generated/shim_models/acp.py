@@ -52,6 +52,7 @@ class Update(Counts):
     field_meta: Annotated[Any | None, Field(alias="_meta")] = None
     cost: Cost | None = None
     cumulativeUsage: CumulativeUsage | None = None
+    model: Text | None = None
     sessionUpdate: Text | None = None
     size: Count | None = None
     state: Text | None = None

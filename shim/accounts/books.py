@@ -9,7 +9,7 @@ from datetime import datetime
 
 from shim.accounts.ledger import Ledger, Span, TurnState
 from shim.accounts.tally import Tally
-from shim.accounts.totals import UNKNOWN_MODEL, Settlement, by_model, completed, is_zero, parts, settle, summed
+from shim.accounts.totals import UNKNOWN_MODEL, Settlement, by_model, completed, parts, settle, summed
 from shim.call import Call
 from shim.usage import NOTHING, UNREPORTED, Usage
 
@@ -28,6 +28,16 @@ class Remainder:
         """The first and the last moment that the total is known to cover."""
         times = [time for time in (self.span.time, *(call.time for call in self.calls)) if time]
         return [min(times), max(times)] if times else []
+
+
+@dataclass(frozen=True, slots=True)
+class Cover:
+    """A span's calls, and what its total says of them."""
+
+    calls: list[Call]
+    remainders: list[Remainder]  # zero ones too, since they vouch for the calls
+    covered: bool
+    short: bool
 
 
 @dataclass(slots=True)
@@ -84,12 +94,12 @@ class Books:
             usage = self._spans[turn.span].with_remainder(usage)
         return usage + UNREPORTED if turn.short else usage
 
-    def remainders(self) -> Iterator[Remainder]:
+    def covers(self) -> Iterator[Cover]:
         self._catch_up()
         for index, span in enumerate(self._ledger.spans):
-            for model, usage in self._spans[index].settlement.remainder.items():
-                if not is_zero(usage):
-                    yield Remainder(model, usage, span, [self._ledger.calls[call] for call in span.calls])
+            sums, calls = self._spans[index], [self._ledger.calls[call] for call in span.calls]
+            remainders = [Remainder(model, usage, span, calls) for model, usage in sums.settlement.remainder.items()]
+            yield Cover(calls, remainders, sums.settlement.covered, sums.short)
 
     def _marked(self, usage: Usage) -> Usage:
         return usage + UNREPORTED if self._ledger.damaged else usage

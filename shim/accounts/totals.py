@@ -42,12 +42,17 @@ def summed(totals: ByModel) -> Usage:
     return sum(totals.values(), NOTHING)
 
 
+def _have_piles(left: Usage, right: Usage) -> bool:
+    """Where both report the same cache counts, uncached input is a pile of its own, which they cannot make up for."""
+    same_writes = (left.cache_write_tokens is None) == (right.cache_write_tokens is None)
+    return same_writes and left.cache_read_tokens is not None and right.cache_read_tokens is not None
+
+
 def excess(total: Usage, part: Usage) -> Usage:
     """What `total` has beyond `part`, never below zero in any count."""
     pairs = zip(total.counts, part.counts, strict=True)
     prompt, read, write, *others = (None if a is None else max(0, a - (b or 0)) for a, b in pairs)
-    if prompt is not None and total.cache_read_tokens is not None and part.cache_read_tokens is not None:
-        # Cached and uncached input are separate piles: one cannot make up for the other.
+    if prompt is not None and _have_piles(total, part):
         uncached = max(0, (total.uncached_input_tokens or 0) - (part.uncached_input_tokens or 0))
         prompt = uncached + (read or 0) + (write or 0)
     details = {key: max(0, count - part.details.get(key, 0)) for key, count in total.details.items()}
@@ -56,6 +61,8 @@ def excess(total: Usage, part: Usage) -> Usage:
 
 def holds(total: Usage, part: Usage) -> bool:
     """Whether `part` can be part of `total`."""
+    if _have_piles(total, part) and (total.uncached_input_tokens or 0) < (part.uncached_input_tokens or 0):
+        return False
     return all(a is None or a >= (b or 0) for a, b in zip(total.counts, part.counts, strict=True))
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping
+import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from pathlib import Path
@@ -72,16 +73,6 @@ class Shape:
     def describe(self) -> str:
         return " or ".join(sorted(self.kinds)) or "anything"
 
-    def children(self, path: str) -> Iterator[tuple[str, Record | None, Shape]]:
-        """Each value directly inside: its path, the record that holds it, and its shape."""
-        for record in self.records:
-            for name, child in record.fields.items():
-                yield f"{self.arm_path(path, record)}.{name}", record, child
-        if self.item:
-            yield f"{path}[]", None, self.item
-        if self.entry:
-            yield f"{path}.*", None, self.entry
-
     def arm_path(self, path: str, record: Record) -> str:
         return f"{path}<{record.label}>" if len(self.records) > 1 else path
 
@@ -123,10 +114,6 @@ class Library:
     documents: Mapping[str, Schema]
     _open: list[str] = field(default_factory=list)
     _shapes: dict[tuple[str, bool], Shape] = field(default_factory=dict)
-
-    @classmethod
-    def load(cls, folder: Path) -> Library:
-        return cls({path.stem: read_schema(path) for path in sorted(folder.glob("*.json"))})
 
     def has(self, name: str) -> bool:
         file, _, type_name = name.partition(".")
@@ -201,3 +188,22 @@ def read_schema(path: Path) -> Schema:
     if not isinstance(document, dict):
         raise SchemaError(f"{path}: not a JSON Schema")
     return document
+
+
+def load(folder: Path) -> tuple[dict[str, Any], Library]:
+    """sources.toml and the schemas that it names."""
+    try:
+        config = tomllib.loads((folder / "sources.toml").read_text(encoding="utf-8"))
+    except (OSError, ValueError) as error:
+        raise SchemaError(f"{folder / 'sources.toml'}: {getattr(error, 'strerror', error)}") from error
+    library = Library({path.stem: read_schema(path) for path in sorted(folder.glob("*.json"))})
+    files = {
+        root.partition(".")[0] for models in config["sources"].values() for roots in models.values() for root in roots
+    }
+    for name in sorted(files | config["schemas"].keys()):
+        if name not in library.documents:
+            raise SchemaError(f"{folder / name}.json: No such file")
+        usage = config["schemas"].get(name, {}).get("usage", ())
+        if usage and not any(library.has(f"{name}.{each}") for each in usage):
+            raise SchemaError(f"{folder / name}.json: has none of the usage types: {', '.join(usage)}")
+    return config, library

@@ -6,9 +6,10 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
+from io import BufferedReader
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -39,14 +40,26 @@ class Log:
     is_empty: bool = True
     fault: str | None = None  # why it cannot be read
     damage: Damage | None = None  # the first, in a log whose source could not be told
+    _file: BufferedReader | None = None
+    _is_read: bool = False
 
     @contextmanager
     def records(self) -> Iterator[Iterator[Record]]:
         if self.stream is not None or self.path is None:
             yield self.stream or iter(())
             return
-        with self.path.open("rb", _BUFFER) as file:
-            yield records(file)
+        try:
+            with self.path.open("rb", _BUFFER) as self._file:
+                yield records(self._file)
+        finally:
+            self._file, self._is_read = None, True
+
+    @property
+    def bytes_read(self) -> int:
+        """For a progress bar, which asks from another thread."""
+        with suppress(ValueError, AttributeError):  # not open
+            return self._file.raw.tell()  # type: ignore[union-attr]
+        return self.size if self._is_read else 0
 
 
 def find(paths: Iterable[PathOrFile]) -> list[Log]:

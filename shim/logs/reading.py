@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from shim.errors import UsageError
 from shim.logs.files import Log, PathOrFile, find
@@ -22,14 +22,7 @@ def read(*paths: PathOrFile, source: str | None = None, fresh: bool = False, mod
     return read_logs(find(paths), source, fresh=fresh, model=model)
 
 
-def read_logs(
-    logs: Sequence[Log],
-    source: str | None,
-    *,
-    fresh: bool = False,
-    model: str | None = None,
-    after_each: Callable[[Log], None] | None = None,
-) -> Meter:
+def read_logs(logs: Sequence[Log], source: str | None, *, fresh: bool = False, model: str | None = None) -> Meter:
     faults = [(log, fault) for log in logs if (fault := fault_of(log, source))]
     usable = [log for log in logs if not log.fault and _source_for(log, source)]
     if not usable and (named := [log for log in logs if log.is_named]):
@@ -49,8 +42,6 @@ def read_logs(
                 _feed(meter, reader, records, endings)
         except OSError as error:
             ledger.damage(f"cannot be read: {error.strerror}")
-        if after_each is not None:
-            after_each(log)
     ledger.file, ledger.line = None, 0
     return meter
 

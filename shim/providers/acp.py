@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import reduce
 from typing import Any, ClassVar
 
 from shim.accounts.totals import UNKNOWN_MODEL, at_least, by_model, excess, growth, holds, is_zero, summed
 from shim.call import Context
 from shim.providers.mapping import Details, checked, dollars, keep_unmapped
-from shim.providers.validation import Validator
-from shim.reader import Reader
+from shim.providers.validation import Validator, camel_case
+from shim.reader import Reader, fields_of
 from shim.usage import NOTHING, UNREPORTED, Usage
 from shim_models import acp as wire
 
 SOURCE = "acp"
 _VALIDATOR = Validator(SOURCE, wire.Message)
-_UPDATES = ("usage_update", "state_update")
+_UPDATES = ("usage_update", "token_usage", "state_update")
+_SNAKE_CASE = {"session_id", "session_update", "stop_reason"}
 _NO_SPEND_YET = "no spend reported"
 
 
@@ -38,7 +40,9 @@ def to_usage(counts: wire.Usage | wire.CumulativeUsage, problems: list[str]) -> 
 
 def _as_message(event: object) -> object:
     """An SDK hands its host the parts of a message. Put them back in their envelope."""
-    fields = event if isinstance(event, dict) else getattr(event, "__dict__", {})
+    if isinstance(event, dict) and not _SNAKE_CASE.isdisjoint(event):
+        event = camel_case(event)
+    fields = fields_of(event)
     if "update" in fields:
         return {"method": "session/update", "params": event}
     if "sessionUpdate" in fields or "session_update" in fields:
@@ -54,10 +58,10 @@ class Session:
     prompted: bool = False  # else its turn was opened by a gauge that came before any prompt
     turns: int = 0
     inherits: bool = False  # it was loaded, so its first running total holds earlier runs
+    cost_span: int | None = None  # holds the running cost, which belongs to no one turn
     cumulative: dict[str, Usage] | None = None
-    # The two ways to report spend describe the same tokens, so the larger one counts.
-    by_turns: Usage = NOTHING
-    by_growth: Usage = NOTHING
+    # Each way to report spend, with its sum. They describe the same tokens, so the largest counts.
+    reports: dict[str, Usage] = field(default_factory=dict)
 
 
 @dataclass
@@ -96,6 +100,10 @@ class AcpReader(Reader):
         elif (update := params.update) is not None:
             if update.sessionUpdate == "usage_update":
                 self._update(self._session(params.sessionId), update)
+            elif update.sessionUpdate == "token_usage" and update.usage is not None:
+                session = self._session(params.sessionId)
+                self._count(session, "updates", {update.model or UNKNOWN_MODEL: self._mapped(update.usage)})
+                self._keep_unknown(session, update)
             elif update.sessionUpdate == "state_update" and update.state == "idle":
                 session = self._session(params.sessionId)
                 if session.running or update.usage is not None:
@@ -125,7 +133,7 @@ class AcpReader(Reader):
         turn = ledger.turn(str(ledger.spans[span].turn), session.id)
         turn.done, turn.reported_total = True, usage
         if usage is not None and usage is not UNREPORTED:
-            self._count(session, span, session.by_turns + usage, session.by_growth, {UNKNOWN_MODEL: usage})
+            self._count(session, "turns", {UNKNOWN_MODEL: usage})
 
     def _update(self, session: Session, update: wire.Update) -> None:
         ledger = self.ledger
@@ -135,6 +143,9 @@ class AcpReader(Reader):
             ledger.set_window(session.id, update.size or None)
         if update.cost is not None and update.cost.currency == "USD":
             ledger.threads[session.id].reported_cost_usd = dollars(update.cost.amount)
+            if not session.inherits:
+                session.cost_span = ledger.open_span(session.id) if session.cost_span is None else session.cost_span
+                ledger.edit(session.cost_span).cost_usd = dollars(update.cost.amount)
         elif update.cost is not None:
             ledger.note(f"{SOURCE}: cost.currency is not USD, so the agent's own cost is left out")
         ledger.activate(session.id)
@@ -170,21 +181,20 @@ class AcpReader(Reader):
         if earlier is None and session.inherits:
             return
         steps = growth(cumulative, earlier if earlier and holds(total, summed(earlier)) else {})
-        span = self._start_turn(session) if session.span is None else session.span
-        self._count(session, span, session.by_turns, session.by_growth + summed(steps), steps)
+        self._count(session, "running total", steps)
 
-    def _count(self, session: Session, span: int, by_turns: Usage, by_growth: Usage, report: dict[str, Usage]) -> None:
-        """Add to the turn whatever `report` shows that the other kind of report has not shown already."""
-        if by_turns and by_growth:
-            new = excess(at_least(by_turns, by_growth), at_least(session.by_turns, session.by_growth))
+    def _count(self, session: Session, way: str, report: dict[str, Usage]) -> None:
+        """Add to the latest turn whatever `report` shows that the other ways have not shown already."""
+        before = reduce(at_least, session.reports.values(), NOTHING)
+        session.reports[way] = session.reports.get(way, NOTHING) + summed(report)
+        if len(session.reports) > 1:
+            new = excess(reduce(at_least, session.reports.values()), before)
             if new.total_tokens != summed(report).total_tokens:
                 report = {} if is_zero(new) else {UNKNOWN_MODEL: new}
-        session.by_turns, session.by_growth = by_turns, by_growth
-        named = (
-            (self.ledger.default_model or model if model == UNKNOWN_MODEL else model, u) for model, u in report.items()
-        )
-        edited = self.ledger.edit(span)
-        edited.total = by_model([*(edited.total or {}).items(), *named])
+        default = self.ledger.default_model or UNKNOWN_MODEL
+        named = ((default if model == UNKNOWN_MODEL else model, usage) for model, usage in report.items())
+        span = self.ledger.edit(self._start_turn(session) if session.span is None else session.span)
+        span.total = by_model([*(span.total or {}).items(), *named])
 
     def _mapped(self, counts: wire.Usage | wire.CumulativeUsage) -> Usage:
         problems: list[str] = []

@@ -82,17 +82,19 @@ def _restates(iteration: wire.Iteration, counts: wire.Usage) -> bool:
 
 def set_passes(call: Call, passes: list[Pass], top: Usage) -> None:
     """Make the call the sum of its passes. What only the top level reports goes to the last answering pass."""
-    from shim.accounts.totals import at_least, excess
+    from shim.accounts.totals import completed, excess
 
-    answering = [index for index, part in enumerate(passes) if part.kind in ANSWERING_PASSES]
-    unplaced = excess(top, sum((part.usage for part in passes), NOTHING))
+    placed = sum((part.usage for part in passes), NOTHING)
+    unplaced = excess(top, placed)
+    details = {key: count for key, count in unplaced.details.items() if count or key not in placed.details}
     if unplaced.input_tokens or unplaced.output_tokens:
         call.problems += (f"{call.source}: the top-level counts exceed the sum of usage.iterations",)
-    last = answering[-1] if answering else len(passes) - 1
-    for index in {*answering, last}:
-        own = passes[index].usage
-        floor = own + unplaced if index == last else Usage(reasoning_tokens=top.reasoning_tokens and 0)
-        passes[index] = replace(passes[index], usage=at_least(own, Usage.of(floor.counts, floor.details)))
+    answering = [index for index, part in enumerate(passes) if part.kind in ANSWERING_PASSES] or [len(passes) - 1]
+    for index in answering:
+        rest = Usage(reasoning_tokens=top.reasoning_tokens and 0)
+        if index == answering[-1]:
+            rest = Usage.of((*(n or None for n in unplaced.counts[:-1]), top.reasoning_tokens), details)
+        passes[index] = replace(passes[index], usage=completed(passes[index].usage, rest))
     call.usage = sum((part.usage for part in passes), NOTHING)
     if len(passes) > 1 or passes[0].kind != "message":
         call.passes = tuple(passes)

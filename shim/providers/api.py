@@ -9,7 +9,7 @@ from shim.call import Call
 from shim.providers.mapping import foreign_usage, unfinished
 from shim.providers.sightings import earlier_sighting, is_final
 from shim.providers.validation import Validator
-from shim.reader import Reader, decoded
+from shim.reader import Reader, decoded, fields_of
 from shim.usage import UNREPORTED
 
 _USAGE_KEYS = ("usage", "usageMetadata", "usage_metadata")
@@ -35,7 +35,7 @@ class ApiReader(Reader):
         model = cls.validator.from_value(event)
         if getattr(model, cls.usage_key) is None:
             for key in _USAGE_KEYS:
-                if event.get(key) if isinstance(event, dict) else getattr(event, key, None):
+                if fields_of(event).get(key):
                     raise foreign_usage(cls.source, key)
         return model
 
@@ -51,12 +51,15 @@ class ApiReader(Reader):
 
     def whole(self, call: Call) -> None:
         """Enter a whole response. One that shares only its id with an earlier one is another request."""
-        key = call.id or None
-        if key is not None and call.usage is not UNREPORTED:
-            index = self.ledger.keys.get(key)
-            if index is not None and is_final(known := self.ledger.calls[index]) and known.usage != call.usage:
-                key = key if known.usage.counts == call.usage.counts else f"{key}#{call.usage.counts}"
-        self._enter(call, key, None if key is None else earlier_sighting(self.ledger, key, call, may_grow=True), True)
+        key, ledger = call.id or None, self.ledger
+        if key is not None and key in ledger.keys and is_final(known := ledger.calls[ledger.keys[key]]):
+            if call.usage is UNREPORTED or known.usage.counts == call.usage.counts:
+                return
+            # An SDK builds its final message from the stream, and may leave passes or the prompt out.
+            if key == self.current_id and (known.passes or known.usage.output_tokens == call.usage.output_tokens):
+                return
+            key = f"{key}#{call.usage.counts}"
+        self._enter(call, key, None if key is None else earlier_sighting(ledger, key, call, may_grow=True), True)
 
     def piece(self, call: Call, *, done: bool, opens: bool = False) -> None:
         """Enter a snapshot of a streamed request. A later snapshot replaces an earlier one."""

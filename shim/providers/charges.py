@@ -16,8 +16,4 @@ _TICKS_PER_DOLLAR = 10**10
 def stated_cost(counts: openai_chat.Usage | openai_responses.Usage) -> Decimal | None:
     if counts.cost_in_usd_ticks is not None:
         return Decimal(counts.cost_in_usd_ticks) / _TICKS_PER_DOLLAR
-    cost = dollars(counts.cost)
-    # With the user's own key, OpenRouter's `cost` is only its fee, and the provider bills the rest.
-    if cost is not None and counts.is_byok and counts.cost_details is not None:
-        cost += dollars(counts.cost_details.upstream_inference_cost) or 0
-    return cost
+    return dollars(counts.cost)

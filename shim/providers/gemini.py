@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, ClassVar
 
-from pydantic.alias_generators import to_camel
-
 from shim.call import TOOL_PROMPT, Call
 from shim.providers.api import ApiReader
 from shim.providers.mapping import Details, checked, keep_unmapped, moment
-from shim.providers.validation import Validator
+from shim.providers.validation import Validator, camel_case
 from shim.usage import UNREPORTED, Usage
 from shim_models import gemini as wire
 
@@ -65,14 +63,6 @@ def to_usage(counts: wire.GenerateContentResponseUsageMetadata, problems: list[s
     )
 
 
-def _camel_case(value: Any, depth: int) -> Any:
-    if isinstance(value, list) and depth:
-        return [_camel_case(item, depth - 1) for item in value]
-    if isinstance(value, dict) and depth:
-        return {to_camel(key) if "_" in key else key: _camel_case(field, depth - 1) for key, field in value.items()}
-    return value
-
-
 @dataclass(repr=False, eq=False)
 class GeminiReader(ApiReader):
     source: ClassVar[str] = SOURCE
@@ -98,7 +88,7 @@ class GeminiReader(ApiReader):
     def validate(cls, event: object) -> Any:
         # The SDK's `model_dump()` spells the keys in snake case.
         is_dump = isinstance(event, dict) and ("usage_metadata" in event or "response_id" in event)
-        return super().validate(_camel_case(event, 4) if is_dump else event)
+        return super().validate(camel_case(event) if is_dump else event)
 
     def passes_over(self, event: dict[str, Any]) -> bool:
         if "usageMetadata" in event or event.get("responseId", "") != self.current_id:

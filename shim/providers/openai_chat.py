@@ -10,6 +10,7 @@ from shim.providers.api import ApiReader
 from shim.providers.charges import stated_cost
 from shim.providers.mapping import Details, checked, from_epoch, keep_unmapped
 from shim.providers.validation import Validator
+from shim.reader import fields_of
 from shim.usage import UNREPORTED, Usage
 from shim_models import openai_chat as wire
 
@@ -144,7 +145,7 @@ class ChatReader(ApiReader):
 
     def take(self, event: object) -> None:
         # The SDK's `stream()` helper wraps each chunk.
-        model: wire.Event = self.validate(getattr(event, "__dict__", {}).get("chunk", event))
+        model: wire.Event = self.validate(fields_of(event).get("chunk", event))
         call = self.to_call(model)
         if call.usage is UNREPORTED and not model.choices:
             return

@@ -40,7 +40,7 @@ def to_usage(counts: wire.Usage, details: Details, problems: list[str]) -> Usage
 
 def _tool_details(tools: wire.ToolUsage, problems: list[str]) -> Details:
     """The image tool runs a model of its own, whose tokens are outside the response's counts."""
-    counts = {"tool.web_search": tools.web_search and tools.web_search.num_requests}
+    counts: dict[str, object] = {"tool.web_search": tools.web_search and tools.web_search.num_requests}
     if (image := tools.image_gen) is not None:
         prompt, cache, output = (image.input_tokens_details, image.cached_tokens_details, image.output_tokens_details)
         counts |= {

@@ -74,7 +74,7 @@ def _is_sdk_object(value: object) -> bool:
 
 
 @cache
-def _wire_names(kind: type) -> dict[str, str]:
+def _wire_names(kind: Any) -> dict[str, str]:
     fields = kind.model_fields if issubclass(kind, BaseModel) else {}
     return {name: field.alias for name, field in fields.items() if field.alias}
 
@@ -104,3 +104,17 @@ def _plain(value: object, wanted: frozenset[str] | None) -> object:
             if is_usage or name in wanted:  # type: ignore[operator]
                 plain[name] = _plain(field, None if is_usage else wanted)
     return plain
+
+
+def camel_case(value: Any, depth: int = 8) -> Any:
+    """The `model_dump()` of an SDK whose attributes are in snake case, with the keys as they are on the wire."""
+    if isinstance(value, list) and depth:
+        return [camel_case(item, depth - 1) for item in value]
+    if isinstance(value, dict) and depth:
+        return {_camel(key): camel_case(field, depth - 1) for key, field in value.items()}
+    return value
+
+
+def _camel(key: object) -> str:
+    first, *rest = str(key).split("_")
+    return "_meta" if key in ("_meta", "field_meta") else first + "".join(word.capitalize() for word in rest)

@@ -1,18 +1,18 @@
-"""Write the models of a schema folder. Run as: generate.py [SCHEMA_FOLDER OUTPUT_PACKAGE]"""
+"""Write the models of a schema folder."""
 
+import argparse
 import json
 import sys
 import tempfile
-import tomllib
 from pathlib import Path
 
 from datamodel_code_generator import DataModelType, InputFileType, PythonVersion, generate
 from datamodel_code_generator.format import Formatter
 
 from shim.drift.files import write_whole
-from shim.drift.findings import schema_finding
+from shim.drift.findings import render, unknown_construct
 from shim.drift.pruning import Schema
-from shim.drift.shapes import Library, SchemaError
+from shim.drift.shapes import SchemaError, UnknownConstruct, load
 from upstream_schemas.tools.merging import Merger
 
 TOOLS = Path(__file__).parent
@@ -41,8 +41,8 @@ def _python(schema: Schema, origins: list[str], modules: list[str]) -> str:
 
 
 def write_models(schemas: Path, package: Path) -> None:
-    library = Library.load(schemas)
-    merger = Merger(library, tomllib.loads((schemas / "sources.toml").read_text(encoding="utf-8")))
+    config, library = load(schemas)
+    merger = Merger(library, config)
     files = {
         "__init__.py": f'{HEADER}\n"""Models of the vendors\' payloads. Only `shim` should import them."""\n',
         "base.py": f"{HEADER}\n{(TOOLS / 'model_base.py').read_text(encoding='utf-8')}",
@@ -61,9 +61,22 @@ def write_models(schemas: Path, package: Path) -> None:
             path.unlink()
 
 
-if __name__ == "__main__":
-    folders = [Path(argument) for argument in sys.argv[1:]]
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("schemas", nargs="?", type=Path, default=TOOLS.parent)
+    parser.add_argument("package", nargs="?", type=Path, default=TOOLS.parent.parent / "generated/shim_models")
+    parser.add_argument("--json", action="store_true", help="print a finding as JSON")
+    options = parser.parse_args()
     try:
-        write_models(*folders or (TOOLS.parent, TOOLS.parent.parent / "generated/shim_models"))
+        write_models(options.schemas, options.package)
+    except UnknownConstruct as error:
+        print(render([unknown_construct(error.where.partition(".")[0], error)], as_json=options.json))
+        return 1
     except SchemaError as error:
-        sys.exit(schema_finding(error))
+        print(f"regenerate: {error}", file=sys.stderr)
+        return 2
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

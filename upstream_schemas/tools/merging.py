@@ -29,7 +29,9 @@ def _imported(path: str) -> Schema:
 
 class Merger:
     def __init__(self, library: Library, config: Mapping[str, Any]) -> None:
-        self._shared = {name: model for model, names in config["shared_models"].items() for name in names}
+        self._shared: dict[str, str] = {
+            name: model for model, names in config["shared_models"].items() for name in names
+        }
         self._members: dict[str, dict[Record, None]] = defaultdict(dict)  # "module.Class" to what it merges
         self._roots: list[str] = []
         for source, models in config["sources"].items():

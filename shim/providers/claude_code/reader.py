@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 from shim.providers.claude_code.sessions import SOURCE
 from shim.providers.claude_code.stream import Stream
 from shim.providers.validation import Validator
+from shim.reader import fields_of
 from shim_models import claude_code as wire
 
 _MESSAGE = Validator(SOURCE, wire.StreamMessage)
@@ -38,8 +39,8 @@ _SDK_FIELDS = {
 
 def _from_sdk(event: object) -> object:
     """A message of the Python Agent SDK as the stream-json line that it was made from."""
-    fields = event if isinstance(event, dict) else getattr(event, "__dict__", None)
-    if fields is None or fields.get("type") is not None:
+    fields = fields_of(event)
+    if not fields or fields.get("type") is not None:
         return event
     if isinstance(fields.get("data"), dict):
         return {"type": "system", "subtype": fields.get("subtype"), **fields["data"]}

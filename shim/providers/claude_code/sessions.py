@@ -80,7 +80,17 @@ def model_usage(counts: wire.ModelUsage, problems: list[str]) -> Usage:
     prompt, read, write = counts.inputTokens, counts.cacheReadInputTokens, counts.cacheCreationInputTokens
     if prompt is not None:
         prompt += (read or 0) + (write or 0)
-    return checked(SOURCE, problems, prompt, read, write, counts.outputTokens, counts.thinkingTokens, details)
+    output, thinking = counts.outputTokens, counts.thinkingTokens
+    return without_blank_split(checked(SOURCE, problems, prompt, read, write, output, thinking, details))
+
+
+def without_blank_split(usage: Usage) -> Usage:
+    """Where a gateway does not split cache writes by lifetime, Claude Code writes 0 for both."""
+    details = usage.details
+    if not usage.cache_write_tokens or not details.get("cache_write.5m") == details.get("cache_write.1h") == 0:
+        return usage
+    rest = {key: count for key, count in details.items() if not key.startswith("cache_write.")}
+    return Usage.of(usage.counts, rest, usage.partial)
 
 
 def to_call(id: str | None, model: str | None, counts: api.Usage | None) -> Call:
@@ -90,6 +100,8 @@ def to_call(id: str | None, model: str | None, counts: api.Usage | None) -> Call
         call.usage = UNREPORTED  # a gateway's frame, or a copy that a fork zeroed
     elif not prompt:
         call.usage = Usage(output_tokens=output, reasoning_tokens=call.usage.reasoning_tokens, partial=["input_tokens"])
+    elif not call.passes:
+        call.usage = without_blank_split(call.usage)
     return call
 
 

@@ -22,11 +22,12 @@ from shim.accounts.totals import (
 )
 from shim.call import Call
 from shim.providers import anthropic
-from shim.providers.claude_code.sessions import SOURCE, SYNTHETIC, Session, Total, base_model, to_call
+from shim.providers.claude_code.sessions import SOURCE, SYNTHETIC, Session, Total, base_model, to_call, without_blank_split
 from shim.providers.claude_code.transcripts import Transcripts
 from shim.providers.mapping import dollars, moment
 from shim.providers.sightings import is_final, prompt_of, prompt_size
 from shim.usage import NOTHING, UNREPORTED, Usage
+from shim_models import anthropic as api
 from shim_models import claude_code as wire
 
 _RESTORES_TOTALS_SINCE = (2, 1, 277)
@@ -139,15 +140,18 @@ class Stream(Transcripts):
 
     def _result(self, message: wire.StreamMessage) -> None:
         ledger, session = self.ledger, self.session(message.session_id)
-        report = to_call(None, None, message.usage and message.usage.model_copy(update={"iterations": None}))
+        counts, problems = message.usage or api.Usage(), list[str]()
+        main = anthropic.to_usage(
+            SOURCE, counts, problems
+        )  # the turn's main loop; `iterations` are only its last call's
+        main = without_blank_split(main) if main.input_tokens or main.output_tokens else NOTHING
         running = self.to_total(message.modelUsage or {}, message.total_cost_usd)
-        key = message.uuid or f"{session.id}/{report.usage.counts}/{summed(running.by_model).counts}"
+        key = message.uuid or f"{session.id}/{main.counts}/{summed(running.by_model).counts}"
         has_new_calls = session.span is not None and bool(ledger.spans[session.span].calls)
         if not ledger.first_time(key) and (message.uuid or not has_new_calls):
             return
-        for problem in report.problems:
+        for problem in problems:
             ledger.note(problem)
-        main = NOTHING if report.usage is UNREPORTED else report.usage
         if self.file_has_begun and not session.restores_totals:
             session.total = None
         self.file_has_begun = False
@@ -169,7 +173,7 @@ class Stream(Transcripts):
         span = ledger.edit(index)
         span.total, span.whole = by_model([*total.by_model.items(), *left_out]) or None, whole
         span.cost_usd, span.time = total.cost_usd, moment(message.written_at)
-        span.service_tier, span.speed, span.region = report.service_tier, report.speed, report.region
+        span.service_tier, span.speed, span.region = counts.service_tier, counts.speed, counts.inference_geo or None
         for turn in dict.fromkeys((span.turn, session.turn)):
             if turn is not None:
                 ledger.turn(turn, session.id).done = True
@@ -231,7 +235,10 @@ class Stream(Transcripts):
             if ledger.calls[index].model is None:
                 seen = totalled(ledger.calls[i] for i in indexes if ledger.calls[i].model is not None)
                 room = {model: excess(usage, seen.get(model, NOTHING)) for model, usage in total.by_model.items()}
-                ledger.replace(index, replace(ledger.calls[index], model=best_fit(ledger.calls[index].usage, room)))
+                of_subagents = {ledger.calls[i].model for i in indexes if ledger.calls[i].role == "subagent"}
+                likely = {model: spare for model, spare in room.items() if model in of_subagents}
+                call = ledger.calls[index]
+                ledger.replace(index, replace(call, model=best_fit(call.usage, likely) or best_fit(call.usage, room)))
         last = next((index for index in reversed(indexes) if ledger.calls[index].role == "main"), None)
         model = self._main_model(session, span, main, total)
         # `iterations` are those of the turn's last call.
@@ -289,17 +296,16 @@ class Stream(Transcripts):
             total.by_model = {**total.by_model, model: at_least(usage, finer)}
 
     def _remember(self, session: Session, message: wire.StreamMessage, running: Total) -> None:
-        ledger, models = self.ledger, message.modelUsage or {}
+        ledger, models = self.ledger, message.modelUsage or message.model_usage_since_last_result or {}
         if message.total_cost_usd is not None:
             ledger.threads[session.id].reported_cost_usd = dollars(message.total_cost_usd)
         ledger.activate(session.id)
-        if not models:
-            return
-        if session.total is not None:
-            self.total_with_input.pop(summed(session.total.by_model).input_tokens or 0, None)
-        session.total, session.starts_at_zero = running, False
-        self.total_with_input[summed(running.by_model).input_tokens or 0] = session.id
-        ledger.set_reported_total(session.id, summed(running.by_model))
+        if running.by_model:
+            if session.total is not None:
+                self.total_with_input.pop(summed(session.total.by_model).input_tokens or 0, None)
+            session.total, session.starts_at_zero = running, False
+            self.total_with_input[summed(running.by_model).input_tokens or 0] = session.id
+            ledger.set_reported_total(session.id, summed(running.by_model))
         last = ledger.threads[session.id].last_call
         served = None if last is None else ledger.calls[last].model
         names = [

@@ -11,6 +11,7 @@ from shim.providers.codex.counts import SOURCE
 from shim.providers.codex.exec_json import Exec
 from shim.providers.codex.rollouts import Rollouts
 from shim.providers.validation import Validator
+from shim.reader import fields_of
 from shim_models import codex as wire
 
 _MESSAGE = Validator(SOURCE, wire.AppServerMessage)
@@ -58,7 +59,7 @@ class CodexReader(AppServer, Rollouts, Exec):
         return kind not in _ROLLOUT_TYPES and kind not in _EXEC_TYPES
 
     def take(self, event: object) -> None:
-        fields = event if isinstance(event, dict) else getattr(event, "__dict__", {})
+        fields = fields_of(event)
         if "type" not in fields:
             is_bare = "tokenUsage" in fields
             self.take_message(

@@ -1,0 +1,1 @@
+"""One module for each source: its samples, waivers, totals and spellings."""
