@@ -11,11 +11,17 @@ nox.options.reuse_venv = "yes"
 PYPROJECT = Path("pyproject.toml").read_text(encoding="utf-8")
 
 
+def group(*names: str) -> tuple[str, ...]:
+    return nox.project.dependency_groups(tomllib.loads(PYPROJECT), *names)
+
+
 def install(session: nox.Session, *groups: str) -> None:
     """Install the checkout and its dependency groups, unless this environment has done so already."""
+    if session.venv_backend == "none":
+        return
     stamp, wanted = Path(session.virtualenv.location, "installed"), f"{Path.cwd()}\n{groups}\n{PYPROJECT}"
     if not stamp.exists() or stamp.read_text(encoding="utf-8") != wanted:
-        session.install("--editable", ".", *nox.project.dependency_groups(tomllib.loads(PYPROJECT), *groups))
+        session.install("--editable", ".", *group(*groups))
         stamp.write_text(wanted, encoding="utf-8")
 
 
@@ -51,15 +57,16 @@ def drift(session: nox.Session) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests against the installed wheel."""
-    session.install(".", *nox.project.dependency_groups(tomllib.loads(PYPROJECT), "test"))
+    session.install(".", *group("test"))
     session.run("pytest", *session.posargs)
 
 
-@nox.session(python=False)
-def matrix(session: nox.Session) -> None:
-    """Run the tests on the oldest and the newest Python and pydantic."""
-    for python, pydantic in ("3.11", "pydantic==2.10.*"), ("3.13", "pydantic"):
-        session.log(f"{python} {pydantic}")
+@nox.session
+@nox.parametrize("python,pydantic", [("3.11", "2.12.5"), ("3.14", "2.*")], ids=["oldest", "newest"])
+def matrix(session: nox.Session, pydantic: str) -> None:
+    """Run the tests on the oldest and the newest Python and pydantic that are supported."""
+    session.install(".", f"pydantic=={pydantic}", *group("test"))
+    session.run("pytest", *session.posargs)
 
 
 @nox.session
@@ -69,7 +76,7 @@ def lint(session: nox.Session) -> None:
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")
-    session.run("mypy", "--warn-unused-ignores", "tests/typing")
+    session.run("mypy", "tests/typing")  # each `type: ignore` there is an error that must be found
     session.run("lint-imports")
 
 
@@ -83,5 +90,5 @@ def live(session: nox.Session) -> None:
 @nox.session
 def bench(session: nox.Session) -> None:
     """Time every feature beside its peers. Needs Node.js."""
-    session.install(".", *nox.project.dependency_groups(tomllib.loads(PYPROJECT), "bench", "generate"))
+    session.install(".", *group("bench", "generate"))
     session.run("python", "-P", "tests/benchmarks/run.py", *session.posargs)

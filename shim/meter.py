@@ -86,6 +86,8 @@ class Meter:
     def _enter(self, event: object, reader: Reader | None) -> None:
         name = reader.source if reader else "event"
         try:
+            if isinstance(event, str | bytes) and not event.strip():
+                return
             event = decoded(name, event)
             fields = fields_of(event)
             if reader is None:

@@ -64,3 +64,8 @@ def decoded(source: str, event: object) -> object:
 def fields_of(event: object) -> dict[str, Any]:
     """The top level of a dict or of an SDK's object, without copying it."""
     return event if isinstance(event, dict) else getattr(event, "__dict__", {})
+
+
+def may_hold_counts(line: bytes) -> bool:
+    """Most bytes of a log go through this search, and this is the quickest way that CPython has to do it."""
+    return line.rfind(b'"output_tok') >= 0

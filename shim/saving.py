@@ -1,7 +1,7 @@
 """Our dataclasses to plain JSON types and back."""
 
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from shim.errors import UsageError
 
@@ -15,7 +15,7 @@ def _adapter(kind: Any) -> Any:
     return TypeAdapter(kind)
 
 
-def dump(value: object) -> dict[str, Any]:
+def dump(value: Any) -> dict[str, Any]:
     saved: dict[str, Any] = _adapter(value.__class__).dump_python(value, mode="json")
     return saved
 
@@ -24,7 +24,7 @@ def load(kind: type[T], saved: object, what: str) -> T:
     from pydantic import ValidationError
 
     try:
-        value: T = _adapter(kind).validate_python(saved)
+        value: T = _adapter(cast(Any, kind)).validate_python(saved)
     except ValidationError as error:
         first = error.errors(include_input=False)[0]
         raise UsageError(f"{what}: {'.'.join(map(str, first['loc'])) or 'top level'}: {first['msg']}") from None

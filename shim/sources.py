@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from functools import cache
 from importlib import import_module
 from typing import TYPE_CHECKING
@@ -23,12 +24,17 @@ def reader_type(source: str) -> type[Reader]:
     return reader
 
 
+@cache
+def _parser(source: str) -> Callable[[object], Call]:
+    return reader_type(source).parse
+
+
 def parse(source: str, response: object, *, model: str | None = None) -> Call:
     """Read one whole response: a dict, JSON bytes or text, or the vendor SDK's own object.
 
     `model` is used where the response names none, as on Bedrock. Raises `UsageError` on a bad count.
     """
-    call = reader_type(source).parse(response)
-    if call.model is None:
+    call = _parser(source)(response)
+    if model is not None and call.model is None:
         call.model = model
     return call

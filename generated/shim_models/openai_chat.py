@@ -46,12 +46,18 @@ class PromptTokensDetails(Counts):
 
 
 class Usage(Counts):
+    completion_tokens: Count | None = None
+    completion_tokens_details: CompletionTokensDetails | None = None
+    prompt_tokens: Count | None = None
+    prompt_tokens_details: PromptTokensDetails | None = None
+    total_tokens: Count | None = None
+
+
+class UsageExtras(Counts):
     cache_creation_input_tokens: Count | None = None
     cache_read_input_tokens: Count | None = None
     cached_tokens: Count | None = None
     completion_time: Number | None = None
-    completion_tokens: Count | None = None
-    completion_tokens_details: CompletionTokensDetails | None = None
     cost: Number | None = None
     cost_details: UsageCostDetails | None = None
     cost_in_usd_ticks: Count | None = None
@@ -62,13 +68,10 @@ class Usage(Counts):
     prompt_cache_hit_tokens: Count | None = None
     prompt_cache_miss_tokens: Count | None = None
     prompt_time: Number | None = None
-    prompt_tokens: Count | None = None
-    prompt_tokens_details: PromptTokensDetails | None = None
     queue_time: Number | None = None
     reasoning_tokens: Count | None = None
     server_tool_use: UsageServerToolUse | None = None
     total_time: Number | None = None
-    total_tokens: Count | None = None
 
 
 class EventChoicesItem(Envelope):

@@ -41,6 +41,13 @@ class UsageCostDetails(Counts):
     upstream_inference_prompt_cost: Number | None = None
 
 
+class UsageExtras(Counts):
+    cost: Number | None = None
+    cost_details: UsageCostDetails | None = None
+    cost_in_usd_ticks: Count | None = None
+    is_byok: Flag | None = None
+
+
 class InputTokensDetails(Counts):
     cache_write_tokens: Count | None = None
     cache_write_tokens_details: InputTokensDetailsCacheWriteTokensDetails | None = None
@@ -58,12 +65,8 @@ class ToolUsageImageGen(Counts):
 
 
 class Usage(Counts):
-    cost: Number | None = None
-    cost_details: UsageCostDetails | None = None
-    cost_in_usd_ticks: Count | None = None
     input_tokens: Count | None = None
     input_tokens_details: InputTokensDetails | None = None
-    is_byok: Flag | None = None
     output_tokens: Count | None = None
     output_tokens_details: OutputTokensDetails | None = None
     total_tokens: Count | None = None

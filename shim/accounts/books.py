@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
 from shim.accounts.ledger import Ledger, Span, TurnState
 from shim.accounts.tally import Tally
 from shim.accounts.totals import UNKNOWN_MODEL, Settlement, by_model, completed, parts, settle, summed
+from shim.accounts.views import Listing
 from shim.call import Call
 from shim.usage import NOTHING, UNREPORTED, Usage
+
+_WORTH_PACKING = 1024  # calls
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +24,7 @@ class Remainder:
     model: str
     usage: Usage
     span: Span
-    calls: list[Call]  # those that the same total covers
+    calls: Sequence[Call]  # those that the same total covers
 
     @property
     def times(self) -> list[datetime]:
@@ -34,7 +37,7 @@ class Remainder:
 class Cover:
     """A span's calls, and what its total says of them."""
 
-    calls: list[Call]
+    calls: Sequence[Call]
     remainders: list[Remainder]  # zero ones too, since they vouch for the calls
     covered: bool
     short: bool
@@ -97,9 +100,15 @@ class Books:
     def covers(self) -> Iterator[Cover]:
         self._catch_up()
         for index, span in enumerate(self._ledger.spans):
-            sums, calls = self._spans[index], [self._ledger.calls[call] for call in span.calls]
+            sums, calls = self._spans[index], Listing(span.calls, self._ledger.calls.__getitem__)
             remainders = [Remainder(model, usage, span, calls) for model, usage in sums.settlement.remainder.items()]
             yield Cover(calls, remainders, sums.settlement.covered, sums.short)
+
+    def pack(self) -> None:
+        """Save memory during a long read. Calls are summed first, so that no sum has to unpack them."""
+        if len(self._ledger.calls.loose) >= _WORTH_PACKING:
+            self._catch_up()
+            self._ledger.calls.pack()
 
     def _marked(self, usage: Usage) -> Usage:
         return usage + UNREPORTED if self._ledger.damaged else usage

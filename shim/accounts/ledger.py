@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 
+from shim.accounts.shelf import Shelf
 from shim.call import Call, Context
 from shim.usage import Usage
 
@@ -59,10 +60,9 @@ class Ledger:
 
     fresh: bool = False
     default_model: str | None = None
-    calls: list[Call] = field(default_factory=list)
+    calls: Shelf = field(default_factory=Shelf)
     span_of: list[int] = field(default_factory=list)
     keys: dict[str, int] = field(default_factory=dict)  # each name that a call is known by
-    unpaired: dict[str, tuple[int, ...]] = field(default_factory=dict)  # see `twin`
     seen: dict[str, None] = field(default_factory=dict)  # events other than calls that must count once
     spans: list[Span] = field(default_factory=list)
     threads: dict[str, ThreadState] = field(default_factory=dict)
@@ -85,20 +85,21 @@ class Ledger:
     # Calls
 
     def add(self, call: Call, span: int, key: str | None = None) -> int:
-        index = len(self.calls)
+        index, thread, turn = len(self.span_of), call.thread, call.turn
         if call.model is None:
             call.model = self.default_model
-        self.calls.append(call)
+        self.calls.loose.append(call)
         self.span_of.append(span)
         self.spans[span].calls.append(index)
         if key is not None:
             self.keys[key] = index
-        if call.thread is not None:
-            if call.turn is not None:
-                (self.turn_by_id.get(call.turn) or self.turn(call.turn, call.thread)).calls.append(index)
+        if thread is not None:
+            if turn is not None:
+                record = self.turn_by_id.get(turn) or self.turn(turn, thread)
+                record.calls.append(index)
             if call.role != "compaction":
-                self.threads[call.thread].last_call = index
-                self.activate(call.thread, call.time)
+                self.threads[thread].last_call = index
+                self.activate(thread, call.time)
         for problem in call.problems:
             self.note(problem)
         self.version += 1
@@ -129,27 +130,12 @@ class Ledger:
         index = len(self.calls) - 1
         self._unpost(index)
         self.posted = min(self.posted, index)
-        call = self.calls.pop()
+        call = self.calls.loose.pop()
         self.spans[self.span_of.pop()].calls.pop()
-        self.unpaired = {key: rest for key, waiting in self.unpaired.items() if (rest := _without(waiting, index))}
         if call.turn is not None:
             self.drop_turn(call.turn)
         if call.thread is not None:
             self.set_context(call.thread, call.context)
-
-    def twin(self, fingerprint: str, *, named: bool) -> int | None:
-        """Pair the two reports of a call that comes once with its id and once without.
-
-        Returns the other report's call. If there is none, the caller must `add` this one next.
-        """
-        own, other = (f"+{fingerprint}", fingerprint) if named else (fingerprint, f"+{fingerprint}")
-        waiting = self.unpaired.pop(other, None)
-        if waiting is None:
-            self.unpaired[own] = (*self.unpaired.get(own, ()), len(self.calls))
-            return None
-        if len(waiting) > 1:
-            self.unpaired[other] = waiting[:-1]
-        return waiting[-1]
 
     def _unpost(self, index: int) -> None:
         if index < self.posted and index not in self.replaced:
@@ -192,8 +178,8 @@ class Ledger:
         if thread != self.active:
             if time is not None and self.active_time is not None and time < self.active_time:
                 return
+            self.version += self._has_figures(thread) or (self.active is not None and self._has_figures(self.active))
             self.active = thread
-            self.version += 1
         self.active_time = time or self.active_time
 
     def set_context(self, thread: str, gauge: Context | None) -> None:
@@ -205,7 +191,11 @@ class Ledger:
     def set_window(self, thread: str, window: int | None) -> None:
         if self.threads[thread].window != window:
             self.threads[thread].window = window
-            self.version += 1
+            self.version += self._has_figures(thread)
+
+    def _has_figures(self, thread: str) -> bool:
+        state = self.threads[thread]
+        return (state.last_call, state.gauge, state.reported_total) != (None, None, None)
 
     def set_reported_total(self, thread: str, total: Usage) -> None:
         self.threads[thread].reported_total = total
@@ -249,7 +239,3 @@ class Ledger:
         if self.file is None:
             return problem
         return f"{self.file}:{self.line}: {problem}" if self.line else f"{self.file}: {problem}"
-
-
-def _without(indexes: tuple[int, ...], unwanted: int) -> tuple[int, ...]:
-    return tuple(index for index in indexes if index != unwanted)

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Sequence
-from itertools import chain
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 
 from shim.usage import COUNTS, NOTHING, Usage
 
@@ -22,15 +21,19 @@ class Tally:
         self._marks: dict[str, int] = {}  # how many terms mark each count partial
         if not usages:
             return
-        for name, column in zip(COUNTS, zip(*[usage.counts for usage in usages], strict=True), strict=True):
+        for name, column in zip(COUNTS, zip(*[usage._counts for usage in usages], strict=True), strict=True):
             if reports := self.terms - column.count(None):
                 self._sums[name], self._reports[name] = sum(filter(None, column)), reports
-        details = [usage.details for usage in usages]
-        for key, reports in Counter(chain.from_iterable(details)).items():
-            self._sums[f".{key}"], self._reports[f".{key}"] = (sum([each.get(key, 0) for each in details]), reports)
+        # Like calls have the same keys, so their details can be summed in columns too.
+        rows: dict[tuple[str, ...], list[Iterable[int]]] = defaultdict(list)
         for usage in usages:
-            for name in usage.partial:
+            rows[tuple(usage._details)].append(usage._details.values())
+            for name in usage._partial:
                 self._marks[name] = self._marks.get(name, 0) + 1
+        for keys, values in rows.items():
+            for key, column in zip(keys, zip(*values, strict=True), strict=True):
+                self._sums[f".{key}"] = self._sums.get(f".{key}", 0) + sum(column)
+                self._reports[f".{key}"] = self._reports.get(f".{key}", 0) + len(column)
 
     def add(self, other: Tally, sign: int = 1) -> None:
         self.terms += sign * other.terms

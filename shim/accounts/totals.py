@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
+from shim.accounts.tally import Tally
 from shim.call import Call
 from shim.usage import COUNTS, NOTHING, Usage
 
@@ -13,17 +15,17 @@ UNKNOWN_MODEL = "unknown"
 ByModel = Mapping[str, Usage]
 
 
-def parts(call: Call) -> Iterator[tuple[str, Usage, bool]]:
+def parts(call: Call) -> list[tuple[str, Usage, bool]]:
     """A call's spend by model, and whether an agent's totals include it.
 
     They leave out a compaction pass, and the attempt that a fallback replaced.
     """
+    model = call.model or UNKNOWN_MODEL
     if not call.passes:
-        yield call.model or UNKNOWN_MODEL, call.usage, True
+        return [(model, call.usage, True)]
     fell_back = any(part.kind == "fallback_message" for part in call.passes)
-    for part in call.passes:
-        left_out = part.kind == "compaction" or (fell_back and part.kind == "message")
-        yield part.model or call.model or UNKNOWN_MODEL, part.usage, not left_out
+    left_out = ("compaction", "message") if fell_back else ("compaction",)
+    return [(part.model or model, part.usage, part.kind not in left_out) for part in call.passes]
 
 
 def by_model(usages: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
@@ -35,7 +37,12 @@ def by_model(usages: Iterable[tuple[str, Usage]]) -> dict[str, Usage]:
 
 def totalled(calls: Iterable[Call]) -> dict[str, Usage]:
     """What a total over these calls would show."""
-    return by_model((model, usage) for call in calls for model, usage, included in parts(call) if included)
+    usages: dict[str, list[Usage]] = defaultdict(list)
+    for call in calls:
+        for model, usage, included in parts(call):
+            if included:
+                usages[model].append(usage)
+    return {model: Tally(each).usage() for model, each in usages.items()}
 
 
 def summed(totals: ByModel) -> Usage:

@@ -2,7 +2,6 @@
 
 import argparse
 import csv
-import gc
 import json
 import os
 import sys
@@ -16,7 +15,7 @@ from shim.cli.rows import Grouping, Row, flat
 from shim.cli.text import inert, printable
 from shim.errors import UsageError
 from shim.logs.files import Log, PathOrFile, find
-from shim.logs.reading import fault_of, read_logs
+from shim.logs.reading import collector_paused, fault_of, read_logs
 from shim.meter import Meter
 from shim.pricing.costs import PARTS, Cost, lower_bounds
 from shim.usage import Usage
@@ -48,18 +47,14 @@ def _total_cost(rows: list[Row], total: Usage, reported: Decimal | None) -> Cost
     return Cost(**amounts, reasons=(*dict.fromkeys(reasons), *lower_bounds([total])), reported_usd=reported)
 
 
+@collector_paused()
 def run(options: argparse.Namespace) -> int:
     period = Period.parse(options.since, options.until, options.timezone)
     paths: list[PathOrFile] = [sys.stdin.buffer if path == "-" else path for path in options.paths]
-    gc.disable()  # a report makes many objects and no cycles, and then the process ends
-    try:
-        logs = find(paths or usual_folders())
-        with _progress(logs):
-            meter = read_logs(logs, options.source, fresh=options.fresh, model=options.model)
-        _print(meter, options, period)
-    finally:
-        gc.freeze()
-        gc.enable()
+    logs = find(paths or usual_folders())
+    with _progress(logs):
+        meter = read_logs(logs, options.source, fresh=options.fresh, model=options.model)
+    _print(meter, options, period)
     unread = [(log, fault) for log in logs if log.is_named and (fault := fault_of(log, options.source))]
     for log, fault in unread:
         print(printable(f"shim: {log.name}: {fault}"), file=sys.stderr)

@@ -50,6 +50,10 @@ class Grouping:
         self._rows: dict[object, Row] = {}
         self._is_short = meter._ledger.damaged
         self.left_out = 0  # calls and totals that the period can neither hold nor rule out
+        self._short_turns: dict[str | None, set[str]] = defaultdict(set)
+        for turn in meter._ledger.turns if by == "turn" else ():
+            if turn.short:
+                self._short_turns[turn.thread].add(turn.id)
         for cover in meter._books.covers():
             self._add(cover)
 
@@ -86,6 +90,8 @@ class Grouping:
         placed: dict[object, list[Remainder]] = defaultdict(list)
         for remainder in remainders:
             placed[self._remainder_key(remainder)].append(remainder)
+        # Codex's gaps belong to a whole thread, but it is known in which turns they are.
+        short_turns = self._short_turns.get(calls[0].thread) if calls else None
         for key in {**groups, **placed}:
             row = self._row(key, groups[key])
             usage = Tally([call.usage for call in groups[key]]).usage()
@@ -93,14 +99,15 @@ class Grouping:
             if spent or (placed[key] and groups[key]):
                 extra = sum((remainder.usage for remainder in placed[key]), NOTHING)
                 usage = completed(usage, extra) if cover.covered else usage + extra
-            row.usage += usage + UNREPORTED if short and usage and self._by != "call" else usage
+            is_short = short and self._by != "call" and (not short_turns or row.labels[-1] in short_turns)
+            row.usage += usage + UNREPORTED if is_short and usage else usage
             row.calls += groups[key]
             row.remainders += spent
 
     def _within_period(self, cover: Cover) -> tuple[list[Call], list[Remainder], bool]:
         period = self._period
         if not period.is_bounded:
-            return cover.calls, cover.remainders, cover.short
+            return list(cover.calls), cover.remainders, cover.short
         calls = [call for call in cover.calls if call.time and period.holds(call.time)]
         self.left_out += sum(call.time is None for call in cover.calls)
         times = cover.remainders[0].times if cover.remainders else []
@@ -128,8 +135,8 @@ class Grouping:
             return self._session(call.thread), call.turn
         time = call.time and call.time.astimezone(self._period.zone)
         if self._by == "day":
-            return (time and time.date().isoformat(),)
-        stamp = time and time.isoformat(timespec="milliseconds")
+            return (time.date().isoformat() if time else None,)
+        stamp = time.isoformat(timespec="milliseconds") if time else None
         return call.id, stamp, self._session(call.thread), call.turn, call.model, call.role
 
     def _remainder_key(self, remainder: Remainder) -> object:

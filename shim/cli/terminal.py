@@ -98,7 +98,7 @@ def show(meter: Meter, by: str, rows: list[Row], total: Usage, cost: Cost, probl
         console.print("No spend found.")
     console.print()
     if cost.reported_usd is not None:
-        console.print(f"The provider's own cost: {_dollars(Cost(output=cost.reported_usd))}")
+        console.print(f"The provider's own cost, where it gave one: {_dollars(Cost(output=cost.reported_usd))}")
     for reason in cost.reasons[:_MOST_PROBLEMS]:
         console.print(f"The cost is partial: {printable(reason)}")
     console.print(_context(meter.context))

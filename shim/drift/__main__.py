@@ -11,11 +11,16 @@ from shim.drift.findings import render
 from shim.drift.gate import judge
 from shim.drift.shapes import SchemaError, load
 from shim.drift.targets import TARGETS, judge_target
+from shim.sources import SOURCES
 
 
 def run(options: argparse.Namespace) -> int:
     config, library = load(options.schemas)
-    judgements = [judge(source, models, library) for source, models in config["sources"].items()]
+    judgements = [
+        judge(source, models, library)
+        for source, models in config["sources"].items()
+        if options.source in (None, source)
+    ]
     findings = [finding for judgement in judgements for finding in judgement.findings]
     keys = listing.detail_keys(judgements)
     findings += (finding for name in TARGETS for finding in judge_target(name, keys, library))
@@ -34,7 +39,9 @@ def main() -> int:
     parser = argparse.ArgumentParser("python -m shim.drift", description=__doc__)
     parser.add_argument("--schemas", type=Path, default=Path("upstream_schemas"), help="the folder of sources.toml")
     parser.add_argument("--json", action="store_true", help="print the findings as JSON")
-    parser.add_argument("--write", action="store_true", help="if it passes, write the fields page and the field list")
+    scope = parser.add_mutually_exclusive_group()
+    scope.add_argument("--source", choices=SOURCES, help="judge only this source")
+    scope.add_argument("--write", action="store_true", help="if it passes, write the fields page and the field list")
     try:
         return run(parser.parse_args())
     except SchemaError as error:

@@ -1,13 +1,18 @@
-"""What changed between two versions of a schema. A rename is a removal and an addition."""
+"""What changed between two versions of a schema. A rename is a removal and an addition.
+
+`python -m shim.drift.comparing BEFORE AFTER` prints it for two files that name their `x-roots`.
+"""
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from shim.drift.fields import fields_of
 from shim.drift.pruning import Schema
-from shim.drift.shapes import Library, Record, Shape
+from shim.drift.shapes import Library, Record, Shape, read_schema
 
 
 @dataclass(frozen=True)
@@ -108,9 +113,5 @@ class _Comparison:
 
 
 if __name__ == "__main__":
-    import sys
-    from pathlib import Path
-
-    from shim.drift.shapes import read_schema
-
-    print(*compare(*(read_schema(Path(name)) for name in sys.argv[1:3])), sep="\n")  # type: ignore[arg-type]
+    before_path, after_path = map(Path, sys.argv[1:])
+    print(*compare(read_schema(before_path), read_schema(after_path)), sep="\n")

@@ -19,11 +19,10 @@ def landing(judgement: Judgement, path: str) -> str:
     if not verdict.lands:
         return _CHECKED if verdict.is_checked else f"waived: {judgement.waiver(path)}"
     places = [re.sub(r"\.\d+(?=\.)", "", key) for key in verdict.lands if not key.endswith(".partial")]
+    places = [place for place in places if ".passes.usage." not in place] or places
     first = places[0].partition(".")[0]
     names = dict.fromkeys(place for place in places if place.partition(".")[0] == first)
-    if first == "by_model":
-        return "`by_model`"
-    return ", ".join(f"`{name.removeprefix('usage.')}`" for name in names)
+    return "`by_model`" if first == "by_model" else ", ".join(f"`{name.removeprefix('usage.')}`" for name in names)
 
 
 def detail_keys(judgements: Sequence[Judgement]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from shim.accounts.totals import at_least
 from shim.exports.common import current_turn, reported
 from shim.meter import Meter, Turn
 from shim.usage import NOTHING, Usage
@@ -40,7 +41,8 @@ def finish(meter: Meter) -> dict[str, Any]:
 def _sides(turn: Turn) -> tuple[Usage, Usage]:
     last = next((call for call in reversed(turn.calls) if call.role == "main"), None)
     if last is not None:
-        return last.answer, turn.usage
+        # A turn that shares its totals with the one before it has its exact output only in its result.
+        return last.answer, at_least(turn.usage, turn.reported_total or NOTHING)
     # The result's own usage, not the turn's: a /compact turn spends the old context, which is gone now.
     result = turn.usage if turn.reported_total is None else turn.reported_total
     return (_ZEROS, _ZEROS) if result == NOTHING else (result, result)

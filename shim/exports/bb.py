@@ -33,13 +33,14 @@ def deltas(meter: Meter) -> list[dict[str, Any]]:
         return []
     source, turn, context = meter.source, current_turn(meter), meter.context
     window = meter._ledger.threads[meter.session].window
+    of_turn = None if turn is None else turn.usage
     if source == "codex":
         last_call = next((call for call in reversed(meter.calls) if call.thread == meter.session), None)
-        last, total = last_call.usage if last_call else turn and turn.usage, meter.reported_total
+        last, total = last_call.usage if last_call else of_turn, meter.reported_total
         used = context and context.input_tokens + (context.output_tokens or 0)
         shared = reported({"providerTurnId": turn.id if turn and last_call else None})
     else:
-        last, total, shared = turn and turn.usage, session_spend(meter), {}
+        last, total, shared = of_turn, session_spend(meter), {}
         used = context and context.input_tokens
     gauge = {
         "kind": "contextWindow",

@@ -9,9 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
-from io import BufferedReader
 from itertools import chain, islice
-from pathlib import Path
+from stat import S_ISREG
 from typing import Any, BinaryIO
 
 from shim.logs.records import Damage, Record, Value, records, values
@@ -32,7 +31,7 @@ _BUFFER = 2**18
 class Log:
     name: str
     is_named: bool  # given by itself, not found in a folder
-    path: Path | None = None
+    path: str | None = None
     stream: Iterator[Record] | None = None  # of a pipe, which can be read only once
     size: int = 0
     source: str | None = None
@@ -40,7 +39,7 @@ class Log:
     is_empty: bool = True
     fault: str | None = None  # why it cannot be read
     damage: Damage | None = None  # the first, in a log whose source could not be told
-    _file: BufferedReader | None = None
+    _file: BinaryIO | None = None
     _is_read: bool = False
 
     @contextmanager
@@ -49,7 +48,7 @@ class Log:
             yield self.stream or iter(())
             return
         try:
-            with self.path.open("rb", _BUFFER) as self._file:
+            with open(self.path, "rb", _BUFFER) as self._file:
                 yield records(self._file)
         finally:
             self._file, self._is_read = None, True
@@ -58,7 +57,7 @@ class Log:
     def bytes_read(self) -> int:
         """For a progress bar, which asks from another thread."""
         with suppress(ValueError, AttributeError):  # not open
-            return self._file.raw.tell()  # type: ignore[union-attr]
+            return int(self._file.raw.tell())  # type: ignore[union-attr]
         return self.size if self._is_read else 0
 
 
@@ -68,13 +67,13 @@ def find(paths: Iterable[PathOrFile]) -> list[Log]:
     for path in paths:
         if not isinstance(path, str | os.PathLike):
             logs[id(path)] = _from_stream(str(getattr(path, "name", "<stream>")), path)
-        elif Path(path).is_dir():
-            for found in _walk(Path(path), set()):
+        elif os.path.isdir(path):
+            for found in _walk(os.fspath(path), set()):
                 _look_at(found, logs, is_named=False)
         else:
-            Path(path).stat()  # a missing path is the caller's mistake, so it raises
-            _look_at(Path(path), logs, is_named=True)
-    timed = iter(sorted((log for log in logs.values() if log.time), key=lambda log: (log.time, _natural(log.name))))
+            os.stat(path)  # a missing path is the caller's mistake, so it raises
+            _look_at(os.fspath(path), logs, is_named=True)
+    timed = iter(sorted((log for log in logs.values() if log.time), key=lambda log: (log.time, log.name)))
     return [next(timed) if log.time else log for log in logs.values()]
 
 
@@ -83,12 +82,12 @@ def _natural(name: str) -> list[Any]:
     return [int(part) if index % 2 else part for index, part in enumerate(re.split(r"([0-9]+)", name))]
 
 
-def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
+def _walk(folder: str, visited: set[object]) -> Iterator[str]:
     """Logs, and any folder that cannot be listed."""
-    if folder.resolve() in visited:
-        return
-    visited.add(folder.resolve())
     try:
+        if (identity := _identity(folder, os.stat(folder))) in visited:
+            return
+        visited.add(identity)
         entries = sorted(os.scandir(folder), key=lambda entry: _natural(entry.name))
     except OSError:
         yield folder
@@ -96,23 +95,28 @@ def _walk(folder: Path, visited: set[Path]) -> Iterator[Path]:
     for entry in entries:
         if entry.is_dir():
             if entry.name != _NOT_LOGS:
-                yield from _walk(Path(entry), visited)
+                yield from _walk(entry.path, visited)
         elif entry.name.lower().endswith(_SUFFIXES + _PACKED) and (entry.is_file() or entry.is_symlink()):
-            yield Path(entry)
+            yield entry.path
 
 
-def _look_at(path: Path, logs: dict[object, Log], *, is_named: bool) -> None:
+def _identity(path: str, status: os.stat_result) -> object:
+    """The same for a file and every link to it."""
+    return status.st_dev, status.st_ino or os.path.realpath(path)
+
+
+def _look_at(path: str, logs: dict[object, Log], *, is_named: bool) -> None:
     log = Log(os.fsencode(path).decode(errors="replace"), is_named, path)
     identity: object = log.name
     try:
-        status = path.stat()
-        identity, log.size = (status.st_dev, status.st_ino or path.resolve()), status.st_size
+        status = os.stat(path)
+        identity, log.size = _identity(path, status), status.st_size
         if identity in logs:
             return
-        if is_named and not path.is_file():
-            log = _from_stream(log.name, path.open("rb"))
+        if is_named and not S_ISREG(status.st_mode):
+            log = _from_stream(log.name, open(path, "rb"))  # noqa: SIM115 (read later)
         else:
-            with path.open("rb") as file:
+            with open(path, "rb") as file:
                 _sniff(log, file, lambda _: None)
     except OSError as error:
         log.fault = f"cannot be read: {error.strerror}"

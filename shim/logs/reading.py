@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
 from shim.errors import UsageError
 from shim.logs.files import Log, PathOrFile, find
@@ -22,11 +24,27 @@ def read(*paths: PathOrFile, source: str | None = None, fresh: bool = False, mod
     return read_logs(find(paths), source, fresh=fresh, model=model)
 
 
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Reading makes many objects and no cycles, so looking for cycles is a twentieth of its time wasted."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@collector_paused()
 def read_logs(logs: Sequence[Log], source: str | None, *, fresh: bool = False, model: str | None = None) -> Meter:
     faults = [(log, fault) for log in logs if (fault := fault_of(log, source))]
     usable = [log for log in logs if not log.fault and _source_for(log, source)]
     if not usable and (named := [log for log in logs if log.is_named]):
-        raise UsageError(f"{named[0].name}: {fault_of(named[0], source) or 'is empty, so its source is not known'}")
+        log, fault = next(
+            (each for each in faults if each[0].is_named), (named[0], "is empty, so its source is unknown")
+        )
+        raise UsageError(f"{log.name}: {fault}")
     sources = {_source_for(log, source) for log in usable}
     meter = Meter(source or (sources.pop() if len(sources) == 1 else None), fresh=fresh, model=model)
     ledger, endings = meter._ledger, set[bytes]()
@@ -42,6 +60,7 @@ def read_logs(logs: Sequence[Log], source: str | None, *, fresh: bool = False, m
                 _feed(meter, reader, records, endings)
         except OSError as error:
             ledger.damage(f"cannot be read: {error.strerror}")
+        meter._books.pack()
     ledger.file, ledger.line = None, 0
     return meter
 
@@ -53,13 +72,13 @@ def _source_for(log: Log, source: str | None) -> str | None:
 
 def fault_of(log: Log, source: str | None) -> str | None:
     """Why a file is left out, where the user should know. Other files in a folder are passed over quietly."""
-    may_be_log = log.is_named or ".jsonl" in log.name.rpartition("/")[2].lower() or log.size == 0
+    may_be_log = log.is_named or not log.name.lower().endswith(".json")  # mostly settings and caches
     if log.fault:
-        return log.fault if may_be_log or log.fault.startswith("cannot") else None
+        return log.fault if may_be_log else None
     if log.source or log.is_empty or (source and log.is_named):
         return None
     if log.damage and may_be_log:
-        return f"is of no known source: {log.damage.reason}"
+        return f"is of no known source ({log.damage.reason})"
     return "is of no known source" if log.is_named else None
 
 

@@ -20,6 +20,7 @@ _SSE_FIELDS = (b"data:", b"event:", b"id:", b"retry:", b":")
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _RECORD_START = re.compile(r'\{\s*"')
 _AFTER_RECORD = re.compile(r"[\s\0]*(?:\{|\Z)")
+_BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(?P<opens>[\[{]+)|(?P<closes>[\]}]+)')
 _DECODER = json.JSONDecoder()
 
 
@@ -30,7 +31,7 @@ class Damage:
 
 TOO_LONG = Damage(f"longer than the limit of {LONGEST >> 20} MiB, so it was skipped")
 TOO_DEEP = Damage(f"nested deeper than the limit of {DEEPEST} levels, so it was skipped")
-BROKEN = Damage("damaged JSON; any whole record beside the damage was kept")
+BROKEN = Damage("not valid JSON, or cut short")
 
 
 @dataclass(frozen=True, slots=True)
@@ -139,7 +140,8 @@ def _scan(text: str) -> Iterator[tuple[int, Value | Damage]]:
             is_record = isinstance(value, dict) and (not is_lost or _AFTER_RECORD.match(text, end))
         except RecursionError:
             yield position, TOO_DEEP
-            return
+            position = _end_of(text, position)
+            continue
         except ValueError as error:
             is_record, end = False, getattr(error, "pos", len(text))
         if is_record:
@@ -152,11 +154,25 @@ def _scan(text: str) -> Iterator[tuple[int, Value | Damage]]:
             yield position, BROKEN
         effort -= end
         start = _RECORD_START.search(text, position + 1)
-        if start is None or effort < 0:
+        if start is None:
+            return
+        if effort < 0:
+            yield position, Damage("too damaged to search for more records")
             return
         position, is_lost, previous_end = start.start(), True, None
     if in_array:
         yield position, BROKEN
+
+
+def _end_of(text: str, start: int) -> int:
+    """Where a value ends that is too deep to parse."""
+    depth = 0
+    is_whole_line = start == 0 and text.find("\n", 0, -2) < 0
+    for token in () if is_whole_line else _BRACKETS.finditer(text, start):
+        depth += len(token["opens"] or "") - len(token["closes"] or "")
+        if depth <= 0:
+            return token.end() + depth
+    return len(text)
 
 
 def _is_too_deep(value: Any) -> bool:

@@ -105,7 +105,7 @@ class PriceList:
         key = source, model, tier, speed
         if key not in self._listings:
             found = _find(source, model)
-            self._listings[key] = found and Listing(found, tier, speed)
+            self._listings[key] = None if found is None else Listing(found, tier, speed)
         return self._listings[key]
 
 

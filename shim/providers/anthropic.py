@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 from shim.call import ANSWERING_PASSES, Call, Pass
 from shim.providers.api import ApiReader
-from shim.providers.mapping import Details, checked, keep_unmapped, unfinished
+from shim.providers.mapping import Details, add_lifetimes, checked, keep_unmapped, unfinished
 from shim.providers.validation import Validator
 from shim.usage import NOTHING, UNREPORTED, Usage
 from shim_models import anthropic as wire
@@ -16,19 +16,12 @@ SOURCE = "anthropic"
 _STREAM_EVENTS = ("message_start", "message_delta")
 
 
-def _add_lifetimes(details: Details, split: wire.CacheCreation) -> None:
-    if (count := split.ephemeral_5m_input_tokens) is not None:
-        details["cache_write.5m"] = count
-    if (count := split.ephemeral_1h_input_tokens) is not None:
-        details["cache_write.1h"] = count
-
-
 def to_usage(source: str, counts: wire.Usage, problems: list[str]) -> Usage:
     """The top-level counts, without regard to `iterations`."""
     details: Details = {}
     thinking, unknown = None, counts.__pydantic_extra__
     if (split := counts.cache_creation) is not None:
-        _add_lifetimes(details, split)
+        add_lifetimes(details, split.ephemeral_5m_input_tokens, split.ephemeral_1h_input_tokens)
         unknown = unknown or split.__pydantic_extra__
     if (tools := counts.server_tool_use) is not None:
         if (count := tools.web_search_requests) is not None:
@@ -56,8 +49,8 @@ def _have_unknown(iterations: list[wire.Iteration]) -> bool:
 
 def to_pass(source: str, iteration: wire.Iteration, model: str | None) -> Pass:
     details: Details = {}
-    if iteration.cache_creation is not None:
-        _add_lifetimes(details, iteration.cache_creation)
+    if (split := iteration.cache_creation) is not None:
+        add_lifetimes(details, split.ephemeral_5m_input_tokens, split.ephemeral_1h_input_tokens)
     prompt, read, write = (
         iteration.input_tokens,
         iteration.cache_read_input_tokens,

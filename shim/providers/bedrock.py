@@ -13,11 +13,14 @@ from shim.usage import UNREPORTED, Usage
 from shim_models import bedrock as wire
 
 SOURCE = "bedrock"
+_NO_SERVER_TOOLS: dict[str, object] = {"serverToolUsage": {}}  # in most responses, and in no schema
 
 
 def to_usage(counts: wire.TokenUsage, problems: list[str]) -> Usage:
     details: Details = {}
-    unknown = counts.__pydantic_extra__
+    unknown: object = counts.__pydantic_extra__
+    if unknown == _NO_SERVER_TOOLS:
+        unknown = None
     for entry in counts.cacheDetails or ():
         if entry.inputTokens is not None:
             key = f"cache_write.{entry.ttl or 'unspecified'}"

@@ -12,6 +12,7 @@ Details = dict[str, int]
 
 UNSPLIT_TOTAL = "total.unsplit"
 OPEN_OUTPUT = frozenset({"output_tokens"})
+_SCALARS = {int, float, str, bool}
 _DEEPEST_UNKNOWN = 32
 # A usage object with one of these, and none of the source's own counts, comes from another source.
 _MAIN_COUNTS = {
@@ -20,31 +21,36 @@ _MAIN_COUNTS = {
 }
 
 
-def keep_unmapped(details: Details, problems: list[str], source: str, counts: Counts) -> None:
+def keep_unmapped(details: Details, problems: list[str], source: str, counts: Counts, path: str = "") -> None:
     """Keep each integer that no schema knows. Mappers call it only when some object has unknown fields."""
-    for path, count in _unknown_integers(counts, "", known=True):
-        details[UNMAPPED + path] = details.get(UNMAPPED + path, 0) + count
-        problems.append(f"{source}: unknown count {path} is kept as details['{UNMAPPED}{path}']")
+    for name, value in (counts.__pydantic_extra__ or {}).items():
+        if value or type(value) is int:
+            for key, count in _integers({name: value}, path, _DEEPEST_UNKNOWN):
+                details[UNMAPPED + key] = details.get(UNMAPPED + key, 0) + count
+                problems.append(f"{source}: unknown count {key} is kept as details['{UNMAPPED}{key}']")
+    for name, value in counts.__dict__.items():
+        if value is not None and type(value) not in _SCALARS:
+            for part in value if type(value) is list else (value,):
+                if Counts in type(part).__mro__:  # `isinstance` is slow on a model
+                    keep_unmapped(details, problems, source, part, f"{path}{name}.")
 
 
-def _unknown_integers(value: object, path: str, *, known: bool, depth: int = 0) -> Iterator[tuple[str, int]]:
-    if type(value) is int:
-        if not known and value.bit_length() < 64:
-            yield path, value
-    elif isinstance(value, Counts):
-        for name, field in value.__dict__.items():
-            if isinstance(field, Counts | list):
-                yield from _unknown_integers(field, f"{path}.{name}" if path else name, known=True)
-        yield from _unknown_integers(value.__pydantic_extra__, path, known=False)
-    elif depth > _DEEPEST_UNKNOWN:
-        return
-    elif isinstance(value, list):
+def _integers(value: object, path: str, depth: int) -> Iterator[tuple[str, int]]:
+    if type(value) is int and value.bit_length() < 64:
+        yield path.removesuffix("."), value
+    elif isinstance(value, list) and depth:
         for item in value:
-            yield from _unknown_integers(item, path, known=known, depth=depth + 1)
-    elif isinstance(value, dict) and not known:
+            yield from _integers(item, path, depth - 1)
+    elif isinstance(value, dict) and depth:
         for key, field in value.items():
-            name = str(key).encode(errors="replace").decode()[:64]
-            yield from _unknown_integers(field, f"{path}.{name}" if path else name, known=False, depth=depth + 1)
+            yield from _integers(field, f"{path}{str(key).encode(errors='replace').decode()[:64]}.", depth - 1)
+
+
+def add_lifetimes(details: Details, five_minutes: int | None, one_hour: int | None) -> None:
+    if five_minutes is not None:
+        details["cache_write.5m"] = five_minutes
+    if one_hour is not None:
+        details["cache_write.1h"] = one_hour
 
 
 def checked(
@@ -104,7 +110,7 @@ def moment(text: str | None) -> datetime | None:
         return None
     if not 1970 < time.year < 9999:  # so that it can be shown in any zone
         return None
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
+    return time if time.tzinfo is UTC else time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
 
 
 def from_epoch(seconds: float | None) -> datetime | None:

@@ -7,93 +7,93 @@ from typing import Any, ClassVar
 
 from shim.call import Call
 from shim.providers.api import ApiReader
-from shim.providers.charges import stated_cost
-from shim.providers.mapping import Details, checked, from_epoch, keep_unmapped
+from shim.providers.compatible import take_extras
+from shim.providers.mapping import Details, add_lifetimes, checked, from_epoch, keep_unmapped
 from shim.providers.validation import Validator
 from shim.reader import fields_of
-from shim.usage import UNREPORTED, Usage
+from shim.usage import UNREPORTED
 from shim_models import openai_chat as wire
 
 SOURCE = "openai-chat"
+_EXTRAS = Validator(SOURCE, wire.UsageExtras, at="usage.")
 
 
-def _one_of(problems: list[str], what: str, *spellings: int | None) -> int | None:
-    """One count under several names. A server may leave the names that it does not use at zero."""
-    stated = {count for count in spellings if count is not None}
-    if len(stated - {0}) > 1:
-        problems.append(f"{SOURCE}: the {what} count is given as {' and as '.join(map(str, sorted(stated - {0})))}")
-    return max(stated, default=None)
+def _either(problems: list[str], what: str, known: int | None, other: int) -> int:
+    """One count under two names. A server may leave the name that it does not use at zero."""
+    if known and other and known != other:
+        problems.append(f"{SOURCE}: the {what} count is given as {known} and as {other}")
+    return known or other
 
 
-def _add_prompt_details(details: Details, prompt: wire.PromptTokensDetails) -> None:
-    if (count := prompt.text_tokens) is not None:
-        details["input.text"] = count
-    if (count := prompt.audio_tokens) is not None:
-        details["input.audio"] = count
-    if (count := prompt.image_tokens) is not None:
-        details["input.image"] = count
-    if (count := prompt.video_tokens) is not None:
-        details["input.video"] = count
-    if (count := prompt.web_search_requests) is not None:
-        details["tool.web_search"] = count
-    if (split := prompt.cache_creation_token_details) is not None:
-        if (count := split.ephemeral_5m_input_tokens) is not None:
-            details["cache_write.5m"] = count
-        if (count := split.ephemeral_1h_input_tokens) is not None:
-            details["cache_write.1h"] = count
-
-
-def _add_completion_details(details: Details, completion: wire.CompletionTokensDetails) -> None:
-    if (count := completion.text_tokens) is not None:
-        details["output.text"] = count
-    if (count := completion.audio_tokens) is not None:
-        details["output.audio"] = count
-    if (count := completion.image_tokens) is not None:
-        details["output.image"] = count
-    if (count := completion.accepted_prediction_tokens) is not None:
-        details["prediction.accepted"] = count
-    if (count := completion.rejected_prediction_tokens) is not None:
-        details["prediction.rejected"] = count
-
-
-def to_usage(counts: wire.Usage, problems: list[str]) -> Usage:
-    details: Details = {}
-    read = write = reasoning = None
-    unknown: object = counts.__pydantic_extra__ or (counts.cost_details and counts.cost_details.__pydantic_extra__)
-    if (of_prompt := counts.prompt_tokens_details) is not None:
-        _add_prompt_details(details, of_prompt)
-        read, write = of_prompt.cached_tokens, of_prompt.cache_write_tokens
-        if of_prompt.cache_creation_tokens is not None:
-            write = _one_of(problems, "cache write", write, of_prompt.cache_creation_tokens)
-        unknown = unknown or of_prompt.__pydantic_extra__ or of_prompt.cache_creation_token_details
-    if (of_completion := counts.completion_tokens_details) is not None:
-        _add_completion_details(details, of_completion)
-        reasoning = of_completion.reasoning_tokens
-        unknown = unknown or of_completion.__pydantic_extra__
-
-    # The compatible servers' own names. LiteLLM's `prompt_tokens` holds its Anthropic-style counts already.
-    reads = (
+def _add_extras(
+    details: Details,
+    problems: list[str],
+    counts: wire.UsageExtras,
+    read: int | None,
+    write: int | None,
+    reasoning: int | None,
+) -> tuple[int | None, int | None, int | None]:
+    """The compatible servers' own names. LiteLLM's `prompt_tokens` holds its Anthropic-style counts already."""
+    for count in (
         counts.cached_tokens,
         counts.num_cached_tokens,
         counts.prompt_cache_hit_tokens,
         counts.cache_read_input_tokens,
-    )
-    if reads != (None, None, None, None):
-        read = _one_of(problems, "cache read", read, *reads)
-    if counts.cache_creation_input_tokens is not None:
-        write = _one_of(problems, "cache write", write, counts.cache_creation_input_tokens)
-    if counts.reasoning_tokens is not None:
-        reasoning = _one_of(problems, "reasoning", reasoning, counts.reasoning_tokens)
+    ):
+        if count is not None:
+            read = _either(problems, "cache read", read, count)
+    if (count := counts.cache_creation_input_tokens) is not None:
+        write = _either(problems, "cache write", write, count)
+    if (count := counts.reasoning_tokens) is not None:
+        reasoning = _either(problems, "reasoning", reasoning, count)
     if (count := counts.prompt_cache_miss_tokens) is not None:
         details["input.cache_miss"] = count
     if (count := counts.prompt_audio_seconds) is not None:
         details["input.audio_seconds"] = count
     if (count := counts.num_sources_used) is not None:
         details["tool.search_sources"] = count
-    if (tools := counts.server_tool_use) is not None:
-        searches = _one_of(problems, "web search", details.get("tool.web_search"), tools.web_search_requests)
-        details.update({} if searches is None else {"tool.web_search": searches})
-    if unknown or tools is not None:
+    if (tools := counts.server_tool_use) is not None and (count := tools.web_search_requests) is not None:
+        details["tool.web_search"] = _either(problems, "web search", details.get("tool.web_search"), count)
+    return read, write, reasoning
+
+
+def _add_counts(call: Call, counts: wire.Usage) -> None:
+    details: Details = {}
+    problems: list[str] = []
+    read = write = reasoning = unknown = None
+    if (of_prompt := counts.prompt_tokens_details) is not None:
+        read, write, unknown = of_prompt.cached_tokens, of_prompt.cache_write_tokens, of_prompt.__pydantic_extra__
+        if (count := of_prompt.text_tokens) is not None:
+            details["input.text"] = count
+        if (count := of_prompt.audio_tokens) is not None:
+            details["input.audio"] = count
+        if (count := of_prompt.image_tokens) is not None:
+            details["input.image"] = count
+        if (count := of_prompt.video_tokens) is not None:
+            details["input.video"] = count
+        if (count := of_prompt.web_search_requests) is not None:
+            details["tool.web_search"] = count
+        if (count := of_prompt.cache_creation_tokens) is not None:
+            write = _either(problems, "cache write", write, count)
+        if (split := of_prompt.cache_creation_token_details) is not None:
+            add_lifetimes(details, split.ephemeral_5m_input_tokens, split.ephemeral_1h_input_tokens)
+            unknown = unknown or split.__pydantic_extra__
+    if (of_completion := counts.completion_tokens_details) is not None:
+        reasoning, unknown = of_completion.reasoning_tokens, unknown or of_completion.__pydantic_extra__
+        if (count := of_completion.text_tokens) is not None:
+            details["output.text"] = count
+        if (count := of_completion.audio_tokens) is not None:
+            details["output.audio"] = count
+        if (count := of_completion.image_tokens) is not None:
+            details["output.image"] = count
+        if (count := of_completion.accepted_prediction_tokens) is not None:
+            details["prediction.accepted"] = count
+        if (count := of_completion.rejected_prediction_tokens) is not None:
+            details["prediction.rejected"] = count
+    if counts.__pydantic_extra__:
+        extras = take_extras(_EXTRAS, counts, call, details, problems)
+        read, write, reasoning = _add_extras(details, problems, extras, read, write, reasoning)
+    if unknown:
         keep_unmapped(details, problems, SOURCE, counts)
 
     prompt, output, total = counts.prompt_tokens, counts.completion_tokens, counts.total_tokens
@@ -102,7 +102,9 @@ def to_usage(counts: wire.Usage, problems: list[str]) -> Usage:
         is_unstated_reasoning = reasoning is None and beyond != (read or 0) + (write or 0)
         if beyond == reasoning or is_unstated_reasoning:
             output, reasoning = output + beyond, beyond
-    return checked(SOURCE, problems, prompt, read, write, output, reasoning, details, total, "usage.total_tokens")
+    call.usage = checked(SOURCE, problems, prompt, read, write, output, reasoning, details, total, "usage.total_tokens")
+    if problems:
+        call.problems = tuple(problems)
 
 
 def _counts(event: wire.Event) -> wire.Usage | None:
@@ -122,14 +124,10 @@ class ChatReader(ApiReader):
 
     @staticmethod
     def to_call(event: wire.Event) -> Call:
-        call = Call(SOURCE, event.id, event.model, UNREPORTED, from_epoch(event.created), event.service_tier)
+        time = from_epoch(created) if (created := event.created) else None
+        call = Call(SOURCE, event.id, event.model, UNREPORTED, time, event.service_tier)
         if (counts := event.usage or _counts(event)) is not None:
-            problems: list[str] = []
-            call.usage = to_usage(counts, problems)
-            if problems:
-                call.problems = tuple(problems)
-            if counts.cost is not None or counts.cost_in_usd_ticks is not None:
-                call.cost_usd = stated_cost(counts)
+            _add_counts(call, counts)
         return call
 
     def passes_over(self, event: dict[str, Any]) -> bool:

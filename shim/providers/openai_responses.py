@@ -7,19 +7,19 @@ from typing import Any, ClassVar
 
 from shim.call import Call
 from shim.providers.api import ApiReader
-from shim.providers.charges import stated_cost
+from shim.providers.compatible import take_extras
 from shim.providers.mapping import Details, checked, from_epoch, keep_unmapped
 from shim.providers.validation import Validator
 from shim.usage import UNREPORTED, Usage
 from shim_models import openai_responses as wire
 
 SOURCE = "openai-responses"
+_EXTRAS = Validator(SOURCE, wire.UsageExtras, at="usage.")
 _LAST_EVENTS = ("response.completed", "response.incomplete", "response.failed")
 
 
 def to_usage(counts: wire.Usage, details: Details, problems: list[str]) -> Usage:
-    read = write = reasoning = None
-    unknown: object = counts.__pydantic_extra__ or counts.cost_details
+    read = write = reasoning = unknown = None
     if (of_input := counts.input_tokens_details) is not None:
         read, write = of_input.cached_tokens, of_input.cache_write_tokens
         if (split := of_input.cache_write_tokens_details) is not None:
@@ -69,13 +69,14 @@ class ResponsesReader(ApiReader):
     @staticmethod
     def to_call(event: wire.Event) -> Call:
         body = event.response or event
-        call = Call(SOURCE, body.id, body.model, UNREPORTED, from_epoch(body.created_at), body.service_tier)
+        time = from_epoch(created) if (created := body.created_at) else None
+        call = Call(SOURCE, body.id, body.model, UNREPORTED, time, body.service_tier)
         problems: list[str] = []
-        details = {} if body.tool_usage is None else _tool_details(body.tool_usage, problems)
+        details = {} if (tools := body.tool_usage) is None else _tool_details(tools, problems)
         if (counts := body.usage) is not None:
+            if counts.__pydantic_extra__:
+                take_extras(_EXTRAS, counts, call, details, problems)
             call.usage = to_usage(counts, details, problems)
-            if counts.cost is not None or counts.cost_in_usd_ticks is not None:
-                call.cost_usd = stated_cost(counts)
         elif any(details.values()):
             call.usage = Usage(details=details, partial=UNREPORTED.partial)
         if problems:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 from enum import Enum
 from functools import cache, cached_property
-from typing import Any, Generic, TypeVar, get_args
+from typing import Any, Generic, TypeVar, cast, get_args
 
 from pydantic import BaseModel
 from pydantic_core import ValidationError
@@ -15,8 +15,9 @@ M = TypeVar("M", bound=BaseModel)
 
 
 class Validator(Generic[M]):
-    def __init__(self, source: str, model: type[M]) -> None:
-        self._source, self._model = source, model
+    def __init__(self, source: str, model: type[M], at: str = "") -> None:
+        """`at` is the path to the model in a payload, for errors."""
+        self._source, self._model, self._at = source, model, at
 
     @cached_property
     def _core(self) -> Any:
@@ -34,7 +35,7 @@ class Validator(Generic[M]):
         except ValidationError as error:
             if type(event) is dict and any(_is_sdk_object(found["input"]) for found in error.errors()):
                 return self.from_value(_plain(event, self._names))
-            raise UsageError(f"{self._source}: {_explain(error)}") from None
+            raise UsageError(f"{self._source}: {self._at}{_explain(error)}") from None
         except RecursionError:
             raise UsageError(f"{self._source}: nested too deeply") from None
         return model
@@ -93,7 +94,7 @@ def _plain(value: object, wanted: frozenset[str] | None) -> object:
         fields, names = value, {}
     elif _is_sdk_object(value):
         fields = {**vars(value), **(getattr(value, "__pydantic_extra__", None) or {})}
-        names = _wire_names(type(value))
+        names = _wire_names(cast(Any, type(value)))
     else:
         return value
     plain = {}

@@ -34,6 +34,15 @@ class Merger:
         }
         self._members: dict[str, dict[Record, None]] = defaultdict(dict)  # "module.Class" to what it merges
         self._roots: list[str] = []
+        self._vendor_fields = {
+            model: {
+                field
+                for name in config["shared_models"][model]
+                for record in library.shape(name).records
+                for field in record.fields
+            }
+            for model in config["split_models"]["extras"]
+        }
         for source, models in config["sources"].items():
             for model, names in models.items():
                 self._roots.append(f"{module_name(source)}.{model}")
@@ -64,12 +73,13 @@ class Merger:
             return
         records = list(self._members[model])
         is_usage = any(record.is_usage for record in records)
-        properties: Schema = {}
         base = "shim_models.base.Counts" if is_usage else "shim_models.base.Envelope"
-        modules[module][name] = {"type": "object", "customBasePath": base, "properties": properties}
+        for each in (name, f"{name}Extras") if model in self._vendor_fields else (name,):
+            modules[module][each] = {"type": "object", "customBasePath": base, "properties": {}}
         for field in sorted({field for record in records for field in record.fields}):
             shapes = [record.fields[field] for record in records if field in record.fields]
-            properties[field] = self._type(shapes, model + _pascal(field), is_usage, modules)
+            holder = name if field in self._vendor_fields.get(model, (field,)) else f"{name}Extras"
+            modules[module][holder]["properties"][field] = self._type(shapes, model + _pascal(field), is_usage, modules)
 
     def _type(self, shapes: Sequence[Shape], fallback: str, is_usage: bool, modules: dict[str, Schema]) -> Schema:
         scalars = {kind for shape in shapes for kind in shape.scalars} - {"null"}

@@ -16,9 +16,9 @@ _MODEL_USAGE = {
         "thinkingTokens": 2_000,
         "webSearchRequests": 9,
         "costUSD": 0.5,
+        "contextWindow": 200_000,
     }
 }
-_WITH_WINDOW = {"claude": {**_MODEL_USAGE["claude"], "contextWindow": 200_000}}
 _INIT: Event = (
     "claude_agent_sdk.SDKSystemMessage",
     {"type": "system", "subtype": "init", **_IDS, "uuid": "init", "model": "claude", "claude_code_version": "2.0.0"},
@@ -62,8 +62,8 @@ def _results(subtype: str) -> list[Sample]:
     return [
         [_result(subtype, usage=BETA_USAGE)],
         [_INIT, _frame({}), _result(subtype, usage=counts(9000) | ITERATIONS)],
-        [_INIT, _frame(counts(0)), _result(subtype, modelUsage=_WITH_WINDOW, total_cost_usd=0.5)],
-        [_INIT, _frame(counts(0)), _result(subtype, model_usage_since_last_result=_WITH_WINDOW)],
+        [_INIT, _frame(counts(0)), _result(subtype, modelUsage=_MODEL_USAGE, total_cost_usd=0.5)],
+        [_INIT, _frame(counts(0)), _result(subtype, model_usage_since_last_result=_MODEL_USAGE)],
     ]
 
 
@@ -75,7 +75,10 @@ SPEC = Spec(
         *_calls(BETA_USAGE | ITERATIONS, DELTA | ITERATIONS),
         *_results("success"),
         *_results("error_max_turns"),
-        [_record("cost-state", startTime=1, totalCostUSD=0.5, modelUsage=_MODEL_USAGE)],
+        [
+            _record("assistant", message=message(counts(0))),
+            _record("cost-state", startTime=1, totalCostUSD=0.5, modelUsage=_MODEL_USAGE),
+        ],
         [_record("system", subtype="compact_boundary", uuid="uuid", timestamp=_TIME, isSidechain=False, agentId="a")],
         [("claude_agent_sdk.SDKCompactBoundaryMessage", _BOUNDARY)],
         [("claude_agent_sdk.SDKConversationResetMessage", {"type": "conversation_reset", "uuid": "uuid"})],
@@ -83,7 +86,6 @@ SPEC = Spec(
     {
         **WAIVERS,
         "maxOutputTokens": "It is a limit of the model, not something spent.",
-        "TranscriptRecord<cost-state>.modelUsage.*.contextWindow": "A transcript's totals leave it out.",
         **dict.fromkeys(("canonicalModel", "provider", "costBasis"), "It says how the CLI found its own price."),
     },
     zero_is_absent=("contextWindow",),

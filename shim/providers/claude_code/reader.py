@@ -9,16 +9,17 @@ from typing import Any, ClassVar
 from shim.providers.claude_code.sessions import SOURCE
 from shim.providers.claude_code.stream import Stream
 from shim.providers.validation import Validator
-from shim.reader import fields_of
+from shim.reader import fields_of, may_hold_counts
 from shim_models import claude_code as wire
 
 _MESSAGE = Validator(SOURCE, wire.StreamMessage)
 _RECORD = Validator(SOURCE, wire.TranscriptRecord)
 
 _ALWAYS_READ = (None, "assistant", "result", "cost-state", "conversation_reset")
-_FIRST_CLUE = re.compile(
-    rb'"(?:assistant|tool_result|result|cost-state|compact_boundary|init|conversation_reset'
-    rb'|message_start|message_delta|__class__)"'
+_HEAD = 400  # bytes that mostly suffice to tell a line's kind
+_ANY_CLUE = re.compile(
+    rb'"(?:assistant|user|usage|result|cost-state|compact_boundary|init|conversation_reset|message_start|message_delta'
+    rb'|new_conversation_id)"'
 )
 _SDK_TYPES = {
     "AssistantMessage": "assistant",
@@ -56,6 +57,14 @@ def _from_sdk(event: object) -> object:
 class ClaudeCodeReader(Stream):
     source: ClassVar[str] = SOURCE
 
+    def __post_init__(self) -> None:
+        self._last_usage: bytes | None = None
+        self._last_id = self._last_request = b""
+
+    def begin_file(self) -> None:
+        super().begin_file()
+        self._last_usage = None
+
     def passes_over(self, event: dict[str, Any]) -> bool:
         kind = event.get("type")
         if kind == "stream_event" or (kind is None and "event" in event):
@@ -81,19 +90,35 @@ class ClaudeCodeReader(Stream):
             self.take_message(_MESSAGE.from_value(line))
 
     def take_line(self, line: bytes) -> bool | None:
-        clue = _FIRST_CLUE.search(line)
-        if clue is None:
-            return None if b'"user"' in line or b'"subtype"' in line or b'"usage"' in line else False
-        if clue[0] == b'"assistant"':
-            record = _RECORD.from_json(line) if b'"sessionId"' in line else None
-            if record is None or record.type != "assistant" or record.sessionId is None:
+        # A quoted word cannot come from inside a JSON string, where quotes are escaped.
+        if (at := line.find(b'"tool_result"', 0, _HEAD)) < 0 and line.find(b'"assistant"', 0, _HEAD) < 0:
+            at = line.find(b'"tool_result"')
+            if at < 0 and not _ANY_CLUE.search(line):
+                return False
+        if at >= 0:
+            # Unless it holds a subagent's usage, or another record ran into it.
+            if may_hold_counts(line) or line.find(b'"assistant"', 0, at) >= 0:
                 return None
-            self.take_record(record)
-            return True
-        if clue[0] == b'"tool_result"' and b'"output_tokens"' not in line:
             self.prompted = True
             return False
-        return None
+        usage_text = _usage_text(line)
+        if usage_text == self._last_usage and self._last_id in line and line.rfind(self._last_request) >= 0:
+            self.prompted = False
+            return False  # another content block of the same call
+        record = _RECORD.from_json(line) if line.rfind(b'"sessionId"') > 0 else None
+        if record is None or record.sessionId is None:
+            return None
+        self.take_record(record)
+        if usage_text and (message := record.message) is not None and message.id:
+            self._last_usage, self._last_id = usage_text, f'"{message.id}"'.encode()
+            self._last_request = (record.requestRef or "").encode()
+        return True
+
+
+def _usage_text(line: bytes) -> bytes:
+    """From the stop reason to the last brace but one: all of the usage, or nothing if the keys are in another order."""
+    text = line[line.rfind(b'"stop_reason"') : line.rfind(b"}", 0, line.rfind(b"}"))]
+    return text if b'"usage"' in text else b""
 
 
 def _holds_tool_result(message: Any) -> bool:

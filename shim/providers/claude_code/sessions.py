@@ -9,7 +9,7 @@ from decimal import Decimal
 from shim.accounts.totals import by_model
 from shim.call import Call
 from shim.providers import anthropic
-from shim.providers.mapping import Details, checked, dollars, keep_unmapped
+from shim.providers.mapping import Details, add_lifetimes, checked, dollars, keep_unmapped
 from shim.providers.sightings import earlier_sighting, is_final, prompt_of
 from shim.reader import Reader
 from shim.usage import UNREPORTED, Usage
@@ -69,10 +69,7 @@ def base_model(requested: str) -> str:
 
 def model_usage(counts: wire.ModelUsage, problems: list[str]) -> Usage:
     details: Details = {}
-    if (count := counts.cacheCreationEphemeral5mInputTokens) is not None:
-        details["cache_write.5m"] = count
-    if (count := counts.cacheCreationEphemeral1hInputTokens) is not None:
-        details["cache_write.1h"] = count
+    add_lifetimes(details, counts.cacheCreationEphemeral5mInputTokens, counts.cacheCreationEphemeral1hInputTokens)
     if (count := counts.webSearchRequests) is not None:
         details["tool.web_search"] = count
     if counts.__pydantic_extra__:
@@ -100,7 +97,11 @@ def to_call(id: str | None, model: str | None, counts: api.Usage | None) -> Call
         call.usage = UNREPORTED  # a gateway's frame, or a copy that a fork zeroed
     elif not prompt:
         call.usage = Usage(output_tokens=output, reasoning_tokens=call.usage.reasoning_tokens, partial=["input_tokens"])
-    elif not call.passes:
+    elif (
+        counts
+        and (split := counts.cache_creation)
+        and not (split.ephemeral_5m_input_tokens or split.ephemeral_1h_input_tokens)
+    ):
         call.usage = without_blank_split(call.usage)
     return call
 
@@ -114,6 +115,7 @@ def _quality(call: Call) -> tuple[bool, bool, int, int]:
 class Sessions(Reader):
     sessions: dict[str, Session] = field(default_factory=dict)
     latest: str = SOURCE
+    unpaired: dict[str, tuple[int, ...]] = field(default_factory=dict)
     prompted: bool = False  # a prompt or a tool result has come since the last frame
 
     def session(self, id: str | None) -> Session:
@@ -132,6 +134,15 @@ class Sessions(Reader):
         costs = [dollars(counts.costUSD) for counts in models.values()]
         return Total(totals, sum(filter(None, costs), Decimal()) if costs and None not in costs else dollars(cost))
 
+    def take_window(self, session: Session, models: dict[str, wire.ModelUsage]) -> None:
+        """Totals go by the requested model, whose `[1m]` suffix changes the window."""
+        last = self.ledger.threads[session.id].last_call
+        served = None if last is None else self.ledger.calls[last].model
+        names = [name for name in models if name == session.model] or [n for n in models if base_model(n) == served]
+        for name in (names or models) if len(names or models) == 1 else ():
+            if window := models[name].contextWindow:
+                self.ledger.set_window(session.id, window)
+
     def subagent_thread(self, session: Session, agent: str | None) -> str:
         thread = agent or f"{session.id}/subagent"
         self.ledger.thread(thread, session.id)
@@ -140,16 +151,27 @@ class Sessions(Reader):
     def match(self, key: str | None, call: Call) -> int | None:
         """If the call is known, keep its best sighting and return its place."""
         index, follows, self.prompted = None, not self.prompted, False
-        if key is not None:
+        if key in self.ledger.keys:
             index = earlier_sighting(self.ledger, key, call, may_grow=follows or is_final(call), follows=follows)
         if index is None and call.role == "subagent" and (prompt := prompt_of(call)):
             # A subagent's last call also comes without its id, in the result of the tool that ran it.
-            index = self.ledger.twin(prompt, named=call.id is not None)
+            index = self._twin(prompt, named=call.id is not None)
             if index is not None and key is not None:
                 self.ledger.keys[key] = index
         if index is not None:
             self.improve(index, call)
         return index
+
+    def _twin(self, prompt: str, *, named: bool) -> int | None:
+        """Pair the two reports of a call. If the other has not come, this one waits, as the ledger's next call."""
+        own, other = (f"+{prompt}", prompt) if named else (prompt, f"+{prompt}")
+        waiting = self.unpaired.pop(other, None)
+        if waiting is None:
+            self.unpaired[own] = (*self.unpaired.get(own, ()), len(self.ledger.calls))
+            return None
+        if len(waiting) > 1:
+            self.unpaired[other] = waiting[:-1]
+        return waiting[-1]
 
     def improve(self, index: int, call: Call) -> None:
         known = self.ledger.calls[index]

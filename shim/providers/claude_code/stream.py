@@ -22,7 +22,15 @@ from shim.accounts.totals import (
 )
 from shim.call import Call
 from shim.providers import anthropic
-from shim.providers.claude_code.sessions import SOURCE, SYNTHETIC, Session, Total, base_model, to_call, without_blank_split
+from shim.providers.claude_code.sessions import (
+    SOURCE,
+    SYNTHETIC,
+    Session,
+    Total,
+    base_model,
+    to_call,
+    without_blank_split,
+)
 from shim.providers.claude_code.transcripts import Transcripts
 from shim.providers.mapping import dollars, moment
 from shim.providers.sightings import is_final, prompt_of, prompt_size
@@ -306,15 +314,7 @@ class Stream(Transcripts):
             session.total, session.starts_at_zero = running, False
             self.total_with_input[summed(running.by_model).input_tokens or 0] = session.id
             ledger.set_reported_total(session.id, summed(running.by_model))
-        last = ledger.threads[session.id].last_call
-        served = None if last is None else ledger.calls[last].model
-        names = [
-            session.model,
-            *(name for name in models if base_model(name) == served),
-            *(models if len(models) == 1 else ()),
-        ]
-        if name := next((name for name in names if name in models), None):
-            ledger.set_window(session.id, models[name].contextWindow or None)
+        self.take_window(session, models)
 
 
 _ZERO = Usage(0, 0, 0, 0)

@@ -7,9 +7,8 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
 from operator import itemgetter
-from sys import intern
 
-from shim.accounts.totals import at_least, by_model, excess, holds, summed, totalled
+from shim.accounts.totals import at_least, by_model, excess, holds, parts, summed, totalled
 from shim.call import Call
 from shim.providers.anthropic import still_open
 from shim.providers.claude_code.sessions import SYNTHETIC, Run, Session, Sessions, Total, to_call
@@ -21,6 +20,8 @@ _TURN_GOES_ON = (None, "tool_use", "pause_turn")
 
 
 def _larger(left: Total, right: Total) -> Total:
+    if not (left.by_model and right.by_model):
+        return left if left.by_model else right
     models = {**left.by_model, **right.by_model}
     totals = {model: at_least(left.by_model.get(model, NOTHING), usage) for model, usage in models.items()}
     return Total(totals, max((cost for cost in (left.cost_usd, right.cost_usd) if cost is not None), default=None))
@@ -94,13 +95,11 @@ class Transcripts(Sessions):
 
     def _add(self, session: Session, call: Call, key: str | None, agent: str | None, time: datetime | None) -> int:
         call.time = time
-        # A log holds many calls and few models.
-        call.model = call.model and intern(call.model)
         if call.role == "main":
             call.thread, call.turn = session.id, session.turn
             session.uncovered_since = session.uncovered_since or time
         else:
-            call.thread = intern(self.subagent_thread(session, agent))
+            call.thread = self.subagent_thread(session, agent)
             call.turn = self._turn_at(session, time)
             if session.run is not None and self._is_in_run(session, time):
                 return self.ledger.add(call, self.runs[session.run].span, key)
@@ -172,29 +171,40 @@ class Transcripts(Sessions):
             return
         self.ledger.threads[session.id].reported_cost_usd = dollars(record.totalCostUSD)
         self.ledger.set_reported_total(session.id, summed(total.by_model))
+        self.take_window(session, record.modelUsage)
         family = [session, *(self.sessions[id] for id in session.copied_from)]
         spans = (self.ledger.spans[each.span] for each in family if each.span is not None)
         spent = summed(total.by_model)
-        waiting = summed(totalled(self.ledger.calls[index] for span in spans for index in span.calls))
+        waiting = [self.ledger.calls[index] for span in spans for index in span.calls]
         other = self.run_started.get(start) if session.run is None else None
         # A fork that copied nothing still inherits its parent's total, and the time at which that began.
-        if other is not None and holds(excess(spent, waiting), summed(self.runs[other].logged[start].by_model)):
-            session.run = other
+        if other is not None:
+            beyond = excess(spent, summed(totalled(waiting)))
+            session.run = other if holds(beyond, summed(self.runs[other].logged[start].by_model)) else None
         # After a kill the total starts again from zero, and the earlier calls stay outside it.
         since = None if session.run is None else self.runs[session.run].since
-        if (spent.input_tokens or 0) < (waiting.input_tokens or 0):
+        prompts = (usage.input_tokens or 0 for call in waiting for _, usage, included in parts(call) if included)
+        if (spent.input_tokens or 0) < sum(prompts):
             since = from_epoch(start / 1000)
-        run = self.pool(*family, since=since)
+        self.pool(*family, since=since, logged=(start, total))
         self.run_started[start] = session.run or 0
-        run.logged[start] = _larger(run.logged.get(start, Total()), total)
-        self.cover(run)
 
-    def pool(self, session: Session, *parents: Session, since: datetime | None = None) -> Run:
+    def pool(
+        self,
+        session: Session,
+        *parents: Session,
+        since: datetime | None = None,
+        logged: tuple[int, Total] | None = None,
+    ) -> None:
         """Gather a session's calls, and those of the sessions that it was forked from, under one total."""
         ledger, family = self.ledger, (session, *parents)
         known = list(dict.fromkeys(each.run for each in family if each.run is not None))
         if not known:
-            self.runs.append(Run(ledger.open_span(session.id), since))
+            if session.span is None or since or ledger.spans[session.span].turn:
+                self.runs.append(Run(ledger.open_span(session.id), since))
+            else:  # its calls can stay where they are
+                self.runs.append(Run(session.span))
+                session.span = None
             known = [len(self.runs) - 1]
         run = self.runs[known[0]]
         for other in (self.runs[index] for index in known[1:]):
@@ -217,8 +227,10 @@ class Transcripts(Sessions):
             each.unfinished = [index for index in waiting if ledger.spans[index].calls]
             for index in each.unfinished:
                 ledger.open_gap(index, "killed")
-        self.cover(run)
-        return run
+        if logged is not None:
+            start, total = logged
+            run.logged[start] = _larger(run.logged.get(start, Total()), total)
+        self._cover(run)
 
     def _absorb(self, run: Run, index: int, since: datetime | None = None) -> None:
         ledger, span = self.ledger, self.ledger.edit(index)
@@ -228,7 +240,7 @@ class Transcripts(Sessions):
             ledger.edit(run.span).gaps.update(span.gaps)
             span.gaps = {}
 
-    def cover(self, run: Run) -> None:
+    def _cover(self, run: Run) -> None:
         """The stream's totals and the transcript's describe the same spend, so the larger counts."""
         span, total = self.ledger.edit(run.span), _larger(_added(*run.logged.values()), run.streamed)
         span.total, span.cost_usd, span.estimates = total.by_model or None, total.cost_usd, True

@@ -102,10 +102,7 @@ class AppServer(Threads):
             problems.append(f"{SOURCE}: params.usage.totalTokens is not input plus output")
         self.report(problems)
         time, thread = from_epoch((message.emittedAtMs or 0) / 1000), self._thread(params.threadId)
-        # Raw events end with the process, so they promise nothing about later calls.
-        had_records = thread.has_records
         self.record(thread, params.responseId, usage, None, params.turnId, time)
-        thread.has_records = had_records
 
     def _turn(self, thread_id: str | None, turn: wire.Turn, *, starts: bool) -> None:
         thread = self._thread(thread_id)

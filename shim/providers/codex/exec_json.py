@@ -47,10 +47,12 @@ class Exec(Threads):
         return self.exec_turns[thread.id]
 
     def _completed(self, thread: Thread, total: Usage) -> None:
-        ledger, index = self.ledger, self._turn_span(thread)
-        span, earlier = ledger.edit(index), self.exec_totals.get(thread.id, NOTHING)
+        ledger, is_new = self.ledger, self.ledger.first_time(f"{thread.id}/{total.counts}")
+        if not is_new and thread.id not in self.exec_turns:
+            return
+        span, earlier = ledger.edit(self._turn_span(thread)), self.exec_totals.get(thread.id, NOTHING)
         del self.exec_turns[thread.id]
-        if not ledger.first_time(f"{thread.id}/{total.counts}"):
+        if not is_new:
             span.gaps = {}
             thread.exec_spans.pop()
             ledger.drop_turn(str(span.turn))

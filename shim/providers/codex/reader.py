@@ -11,7 +11,7 @@ from shim.providers.codex.counts import SOURCE
 from shim.providers.codex.exec_json import Exec
 from shim.providers.codex.rollouts import Rollouts
 from shim.providers.validation import Validator
-from shim.reader import fields_of
+from shim.reader import fields_of, may_hold_counts
 from shim_models import codex as wire
 
 _MESSAGE = Validator(SOURCE, wire.AppServerMessage)
@@ -44,7 +44,7 @@ class CodexReader(AppServer, Rollouts, Exec):
     def passes_over(self, event: dict[str, Any]) -> bool:
         method = event.get("method")
         if type(method) is str:
-            if method not in _METHODS or "id" in event:  # with an id, it is a request
+            if method not in _METHODS or event.get("id") is not None:  # with an id, it is a request
                 return True
             params = event.get("params")
             return method[:5] == "item/" and type(params) is dict and _type_of(params.get("item")) not in _ITEMS
@@ -75,7 +75,7 @@ class CodexReader(AppServer, Rollouts, Exec):
         if found is None:
             return None
         if found[1] is None:
-            return None if b'"output_tokens"' in line or b'"payload"' not in line else False
+            return None if may_hold_counts(line) or b'"payload"' not in line else False
         model = _LINE.from_json(line)
         if model is None or model.payload is None:
             return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 
+from shim.accounts.totals import excess, holds
 from shim.providers.codex.counts import SOURCE, from_token_usage, surplus, with_unknown_of
 from shim.providers.codex.threads import Snapshot, Thread, Threads
 from shim.providers.mapping import moment
@@ -90,11 +91,14 @@ class Rollouts(Threads):
             return
         problems: list[str] = []
         running = from_token_usage(total, problems)
-        # The oldest rollouts have no `last`. An unchanged one makes the call the step of the total.
-        usage = thread.last or running if last is None else from_token_usage(last, problems)
+        if last is not None:
+            usage = from_token_usage(last, problems)
+        else:  # the oldest rollouts have only the total
+            usage = excess(running, thread.total) if thread.total and holds(running, thread.total) else running
         if info.__pydantic_extra__:
             usage = with_unknown_of(info, usage, problems)
-        self.report(problems)
+        if problems:
+            self.report(problems)
         last_surplus = 0 if last is None else surplus(usage, last.total_tokens)
         new = Snapshot(usage, running, last_surplus, surplus(running, total.total_tokens), info.model_context_window)
         own = self.turn_is_own
@@ -123,7 +127,7 @@ class Rollouts(Threads):
         if record.thread_id not in (None, thread.id):
             return
         usage = UNREPORTED if record.usage is None else self._recorded(record.usage)
-        self.ancestors = []
+        self.ancestors, thread.has_records = [], True
         if not self.record(thread, record.response_id, usage, record.model, record.turn_id, time):
             return
         if record.thread_token_usage is not None:
@@ -136,7 +140,8 @@ class Rollouts(Threads):
         usage = from_token_usage(counts, problems)
         if surplus(usage, counts.total_tokens):
             problems.append(f"{SOURCE}: a record's total_tokens is not its input plus output")
-        self.report(problems)
+        if problems:
+            self.report(problems)
         return usage
 
     def _compacted(self, thread: Thread, payload: wire.RolloutLinePayload, key: str) -> None:

@@ -11,7 +11,7 @@ from shim.providers.codex.counts import SOURCE
 from shim.reader import Reader
 from shim.usage import UNREPORTED, Usage
 
-_START = "0/0"
+_OUTPUT_WEIGHT = 2**26 - 5  # a prime that keeps sizes exact in any JSON reader
 
 
 @dataclass(slots=True)
@@ -25,8 +25,11 @@ class Thread:
     inherits: bool = False  # its total is known to start above zero
     turn: str | None = None  # the running one
     total: Usage | None = None
-    last: Usage | None = None
-    seen: dict[str, str] = field(default_factory=dict)  # each total, with the `last` that it first came with
+    last_size: int | None = None
+    seen: dict[int, int] = field(default_factory=dict)  # each total, with the `last` that it first came with
+    seen_again: dict[str, None] = field(default_factory=dict)  # a total with another `last`
+    awaited: list[int] = field(default_factory=list)  # calls that came with an id, and whose snapshot is to come
+    has_unnamed_calls: bool = False
     overflow: int = 0  # what an overflow left in `total_tokens`
     has_records: bool = False
     compaction_starts: int | None = None  # how many calls the ledger had, while one runs
@@ -44,9 +47,10 @@ class Snapshot:
     window: int | None
 
 
-def _size(usage: Usage) -> str:
+def _size(usage: Usage) -> int:
+    """Input and output in one number, which subtracts as they do. A thread keeps one for each call."""
     prompt, _, _, output, _ = usage.counts
-    return f"{prompt or 0}/{output or 0}"
+    return (prompt or 0) + (output or 0) * _OUTPUT_WEIGHT
 
 
 @dataclass
@@ -97,19 +101,20 @@ class Threads(Reader):
         self, thread: Thread, id: str | None, usage: Usage, model: str | None, turn: str | None, time: datetime | None
     ) -> bool:
         """A call that comes with its response id. Most come a second time, as a snapshot. False for a repeat."""
-        ledger, thread.has_records, fingerprint = self.ledger, True, f"{thread.id}/{_size(usage)}"
+        ledger, size = self.ledger, _size(usage)
         if id in ledger.keys:
             # The app-server shows a review's calls under the parent; their snapshots are still to come.
             if ledger.calls[ledger.keys[id]].thread != thread.id and ledger.first_time(f"{thread.id}/{id}"):
-                ledger.twin(fingerprint, named=True)
+                thread.awaited.append(size)
             return False
-        if not usage.input_tokens and not usage.output_tokens:
-            self._add(thread, id, UNREPORTED, model, turn, time)
-        elif (index := ledger.twin(fingerprint, named=True)) is None:
-            self._add(thread, id, usage, model, turn, time)
-        elif id is not None:
-            ledger.keys[id] = index
-            ledger.replace(index, replace(ledger.calls[index], id=id))
+        if thread.has_unnamed_calls and id is not None and turn in ledger.turn_by_id:
+            for index in ledger.turn_by_id[turn].calls:  # another surface may have shown its snapshot first
+                if (known := ledger.calls[index]).id is None and _size(known.usage) == size:
+                    ledger.keys[id] = index
+                    ledger.replace(index, replace(known, id=id))
+                    return True
+        self._add(thread, id, usage if size else UNREPORTED, model, turn, time)
+        thread.awaited.append(size)
         return True
 
     def _add(
@@ -119,9 +124,8 @@ class Threads(Reader):
         while thread.exec_spans:  # the calls tell all that exec's totals told
             span = ledger.edit(thread.exec_spans.pop())
             span.total, span.gaps = None, {}
-        model = thread.rerouted_to or (thread.model if model in (None, thread.model) else model)
-        call = Call(SOURCE, id, model, usage, time, thread.service_tier, thread=thread.id)
-        call.turn = thread.turn if turn in (None, thread.turn) else turn
+        call = Call(SOURCE, id, thread.rerouted_to or model or thread.model, usage, time, thread.service_tier)
+        call.thread, call.turn = thread.id, turn or thread.turn
         if thread.compaction_starts is not None:
             call.role = "compaction"
         elif ledger.threads[thread.id].session != thread.id:
@@ -130,68 +134,65 @@ class Threads(Reader):
 
     def has_seen(self, thread: Thread, snapshot: Snapshot) -> bool:
         """After a restart a total can come up again, but hardly with the same `last`."""
-        total, last = _size(snapshot.total), f"{_size(snapshot.last)}/{snapshot.last_surplus}"
-        return thread.seen.get(total) == last or f"{total}/{last}" in thread.seen
+        total, last = _size(snapshot.total), _size(snapshot.last) or -snapshot.last_surplus
+        return thread.seen.get(total) == last or f"{total}/{last}" in thread.seen_again
 
     def snapshot(self, thread: Thread, new: Snapshot, turn: str | None, time: datetime | None, *, own: bool) -> None:
         """`own` is False for a snapshot that was spent before this input began."""
-        ledger, total, last = self.ledger, _size(new.total), f"{_size(new.last)}/{new.last_surplus}"
+        ledger, usage, total, size = self.ledger, new.last, _size(new.total), _size(new.last)
         if total not in thread.seen:
-            thread.seen[total] = last
+            thread.seen[total] = size or -new.last_surplus
         elif self.has_seen(thread, new):
             return
         else:
-            thread.seen[f"{total}/{last}"] = last
-        earlier, earlier_last, thread.total, thread.last = thread.total, thread.last, new.total, new.last
+            thread.seen_again[f"{total}/{size or -new.last_surplus}"] = None
+        earlier, earlier_size, thread.total, thread.last_size = thread.total, thread.last_size, new.total, size
         ledger.set_reported_total(thread.id, new.total)
-        ledger.set_window(thread.id, new.window or ledger.threads[thread.id].window)
-        ledger.close_gap(thread.span, total)
-        if total == _START and new.total_surplus:  # on overflow Codex sets the total to the window's size
+        if new.window:
+            ledger.set_window(thread.id, new.window)
+        if ledger.spans[thread.span].gaps:
+            ledger.close_gap(thread.span, str(total))  # it came late
+        if new.total_surplus and not total:  # on overflow Codex sets the total to the window's size
             thread.overflow = new.total_surplus
             return
         if new.total_surplus and new.total_surplus not in (thread.overflow, new.window):
-            ledger.note(
-                f"{SOURCE}: the total's total_tokens is {new.total_surplus:+} from its input plus output", "total"
-            )
+            ledger.note(f"{SOURCE}: a running total's total_tokens is {new.total_surplus:+} from input plus output")
+        if size and new.last_surplus:
+            ledger.note(f"{SOURCE}: a call's total_tokens is {new.last_surplus:+} from input plus output")
 
-        usage = new.last
-        if earlier is not None and usage == earlier_last and holds(new.total, earlier):
-            usage = excess(new.total, earlier)  # an incomplete reply leaves `last` as it was
-        if not usage.input_tokens and not usage.output_tokens:
-            if new.last_surplus > 0:  # after a compaction or a rollback
-                ledger.set_context(thread.id, Context(new.last_surplus, estimated=True))
-            elif own and not thread.has_records and earlier is not None:
-                self._add(thread, None, UNREPORTED, None, turn, time)
-            return
-        if not own:
+        # An incomplete reply makes the total grow, and leaves `last` as it was.
+        if (
+            size == earlier_size
+            and earlier is not None
+            and total - _size(earlier) != size
+            and holds(new.total, earlier)
+        ):
+            usage = excess(new.total, earlier) if total - size not in thread.seen or not size else usage
+            size = _size(usage)
+        if not size and new.last_surplus > 0:  # after a compaction or a rollback
+            ledger.set_context(thread.id, Context(new.last_surplus, estimated=True))
+        elif not own:
             ledger.set_context(thread.id, Call(usage=usage).context)
             ledger.activate(thread.id, time)
-            return
-        if new.last_surplus and usage is new.last:
-            ledger.note(f"{SOURCE}: a call's total_tokens is {new.last_surplus:+} from its input plus output")
-        if ledger.twin(f"{thread.id}/{_size(usage)}", named=False) is None:
-            self._add(thread, None, usage, None, turn, time)
-        if not thread.has_records:
-            self._check_start(thread, new.total, usage, is_first=earlier is None)
+        elif size in thread.awaited:
+            thread.awaited.remove(size)
+        elif size or earlier is not None:
+            self._add(thread, None, usage if size else UNREPORTED, None, turn, time)
+            thread.has_unnamed_calls = True
+            if total != size and total - size not in thread.seen and holds(new.total, usage):
+                self._unexplained(thread, excess(new.total, usage), is_first=earlier is None)
 
-    def _check_start(self, thread: Thread, total: Usage, call: Usage, *, is_first: bool) -> None:
-        """A total less its call should be a total that is known. If not, snapshots are missing or late."""
-        before = (
-            f"{(total.input_tokens or 0) - (call.input_tokens or 0)}"
-            f"/{(total.output_tokens or 0) - (call.output_tokens or 0)}"
-        )
-        if before == _START or before in thread.seen or not holds(total, call):
+    def _unexplained(self, thread: Thread, before: Usage, *, is_first: bool) -> None:
+        """A total less its call is no total that was seen: it is inherited, or snapshots are missing or late."""
+        ledger, session = self.ledger, self.ledger.threads[thread.id].session
+        if is_first and (thread.inherits or session != thread.id):
             return
-        if is_first:
-            session = self.ledger.threads[thread.id].session
-            relatives = (other for other in self.threads.values() if self.ledger.threads[other.id].session == session)
-            if thread.inherits or (session != thread.id and any(before in other.seen for other in relatives)):
-                return
-            if self.ledger.fresh:
-                span = self.ledger.edit(self.ledger.open_span(thread.id))
-                span.total = {thread.model or self.ledger.default_model or UNKNOWN_MODEL: excess(total, call)}
-                return
-        self.ledger.open_gap(thread.span, before)
+        if is_first and ledger.fresh:
+            ledger.edit(ledger.open_span(thread.id)).total = {
+                thread.model or ledger.default_model or UNKNOWN_MODEL: before
+            }
+        else:
+            ledger.open_gap(thread.span, str(_size(before)))
 
     def compacted(self, thread: Thread, key: str, *, counted: bool) -> None:
         """A remote compaction's call reaches no total."""
