@@ -1,5 +1,8 @@
 """The report for a person: a table that fits 80 columns, the context, and the problems."""
 
+import os
+from typing import Literal
+
 from rich.cells import cell_len, chop_cells
 from rich.console import Console
 
@@ -82,7 +85,8 @@ def _context(context: Context | None) -> str:
 
 
 def show(meter: Meter, by: str, rows: list[Row], total: Usage, cost: Cost, problems: list[str]) -> None:
-    console = Console(width=_WIDTH, markup=False, highlight=False, emoji=False)
+    colours: Literal["auto"] | None = None if os.environ.get("NO_COLOR") else "auto"  # rich alone would keep bold
+    console = Console(width=_WIDTH, color_system=colours, markup=False, highlight=False, emoji=False)
     if rows or total:
         entries = [*((_label(row, by), row.usage, row.cost) for row in rows), ("total", total, cost)]
         heading, *body, last = _table(by, entries)

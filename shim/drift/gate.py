@@ -46,15 +46,22 @@ def judge(source: str, models: Mapping[str, list[str]], library: Library) -> Jud
     judgement.findings += (Finding(each.rule, source, each.path, "schema", each.detail) for each in misfits)
 
     prober = Prober(source, spec, roots, judgement.fields)
+    if misfits:
+        # The mappers cannot run on what the schema no longer allows. A removal is often a rename, so name new counts.
+        new = (path for path in prober.unsampled() if judgement.fields[path].is_number and not judgement.waiver(path))
+        judgement.findings += (
+            Finding("field-dropped", source, path, "schema", "Upstream has it, and no sample does.")
+            for path in new
+            if not any(path == misfit.path for misfit in misfits)
+        )
+        return judgement
     try:
         prober.probe()
     except Exception as error:
-        # After a removal the mappers are bound to fail, and the findings above say why.
-        judgement.findings += [] if misfits else [_failure(source, error)]
-        judgement.findings += _never_read(judgement, prober) if misfits else []
+        judgement.findings.append(_failure(source, error))
         return judgement
     judgement.verdicts = prober.verdicts
-    judgement.findings += [*_losses(judgement), *([] if misfits else [*prober.findings, *_stale_waivers(judgement)])]
+    judgement.findings += [*_losses(judgement), *prober.findings, *_stale_waivers(judgement)]
     return judgement
 
 
@@ -65,13 +72,6 @@ def _failure(source: str, error: Exception) -> Finding:
             "field-removed", source, name, "mapping", "The mapper reads it, and the model has no such field."
         )
     return Finding("mapper-error", source, "(a sample)", "mapping", f"{type(error).__name__}: {error}")
-
-
-def _never_read(judgement: Judgement, prober: Prober) -> Iterator[Finding]:
-    """While the mappers cannot run, name the new fields all the same: a removal is often a rename."""
-    for path in prober.unsampled():
-        if judgement.waiver(path) is None:
-            yield Finding("field-dropped", judgement.source, path, "schema", "Upstream has it, and no sample does.")
 
 
 def _losses(judgement: Judgement) -> Iterator[Finding]:

@@ -14,7 +14,7 @@ from shim.drift.observing import effect, flatten
 from shim.drift.shapes import Library, UnknownConstruct
 from shim.exports import acp, ai_sdk, bb, otel
 from shim.meter import Meter
-from shim.usage import COUNTS, Usage
+from shim.usage import COUNTS, UNMAPPED, Usage
 
 _BASE: dict[str, Any] = dict(zip(COUNTS, (9000, 2000, 1000, 800, 300), strict=True))
 _OPTIONAL = ("cache_read_tokens", "cache_write_tokens", "reasoning_tokens")
@@ -70,7 +70,7 @@ def _export(target: Target, figures: Mapping[str, Any]) -> Any:
 
 
 def judge_target(name: str, detail_keys: Sequence[str], library: Library) -> Iterator[Finding]:
-    target, base = TARGETS[name], {**_BASE, **{f"details.{key}": 5 for key in detail_keys}}
+    target, base = TARGETS[name], {**_BASE, **{f"details.{key}": 5 for key in (*detail_keys, f"{UNMAPPED}new")}}
     try:
         yield from _judge(name, target, base, library)
     except UnknownConstruct as error:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 
 from shim.errors import UsageError
 from shim.logs.files import Log, PathOrFile, find
-from shim.logs.records import Damage, Record, values
+from shim.logs.records import TOO_LONG, Damage, Record, Value, values
 from shim.meter import Meter
 from shim.reader import Reader
 
@@ -77,7 +77,7 @@ def fault_of(log: Log, source: str | None) -> str | None:
         return log.fault if may_be_log else None
     if log.source or log.is_empty or (source and log.is_named):
         return None
-    if log.damage and may_be_log:
+    if log.damage and (may_be_log or log.damage is TOO_LONG):
         return f"is of no known source ({log.damage.reason})"
     return "is of no known source" if log.is_named else None
 
@@ -97,7 +97,7 @@ def _feed(meter: Meter, reader: Reader, records: Iterator[Record], endings: set[
             if ending in endings:
                 continue
             found = list(values(record))
-            if ending and len(found) == 1 and not isinstance(found[0], Damage):
+            if ending and len(found) == 1 and isinstance(found[0], Value) and isinstance(found[0].value, dict):
                 if len(endings) < _MOST_ENDINGS:
                     endings.add(ending)
                 continue

@@ -18,6 +18,7 @@ DEEPEST = 256
 
 _SSE_FIELDS = (b"data:", b"event:", b"id:", b"retry:", b":")
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+_LINE_END = re.compile(r"[\r\n]")
 _RECORD_START = re.compile(r'\{\s*"')
 _AFTER_RECORD = re.compile(r"[\s\0]*(?:\{|\Z)")
 _BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(?P<opens>[\[{]+)|(?P<closes>[\]}]+)')
@@ -145,7 +146,7 @@ def _scan(text: str) -> Iterator[tuple[int, Value | Damage]]:
         except ValueError as error:
             is_record, end = False, getattr(error, "pos", len(text))
         if is_record:
-            if previous_end is not None and "\n" not in text[previous_end:position] and "\n" not in text[position:end]:
+            if previous_end is not None and not _LINE_END.search(text, previous_end, end):
                 yield position, Damage("two records share one line; both were kept")
             yield position, TOO_DEEP if _is_too_deep(value) else Value(value)
             position, is_lost, previous_end = end, False, end

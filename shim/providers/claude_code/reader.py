@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from shim.providers.claude_code.results import Results
 from shim.providers.claude_code.sessions import SOURCE
-from shim.providers.claude_code.stream import Stream
 from shim.providers.validation import Validator
 from shim.reader import fields_of, may_hold_counts
 from shim_models import claude_code as wire
@@ -54,7 +54,7 @@ def _from_sdk(event: object) -> object:
 
 
 @dataclass
-class ClaudeCodeReader(Stream):
+class ClaudeCodeReader(Results):
     source: ClassVar[str] = SOURCE
 
     def __post_init__(self) -> None:
@@ -86,8 +86,10 @@ class ClaudeCodeReader(Stream):
             return
         if isinstance(line, dict) and ("sessionId" in line or "isSidechain" in line):
             self.take_record(_RECORD.from_value(line))
+        elif (message := _MESSAGE.from_value(line)).type == "result":
+            self.take_result(message)
         else:
-            self.take_message(_MESSAGE.from_value(line))
+            self.take_message(message)
 
     def take_line(self, line: bytes) -> bool | None:
         # A quoted word cannot come from inside a JSON string, where quotes are escaped.
@@ -97,7 +99,7 @@ class ClaudeCodeReader(Stream):
                 return False
         if at >= 0:
             # Unless it holds a subagent's usage, or another record ran into it.
-            if may_hold_counts(line) or line.find(b'"assistant"', 0, at) >= 0:
+            if may_hold_counts(line) or line.find(b'"assistant"', 0, at) >= 0 or line.find(line[:12], 1, at) >= 0:
                 return None
             self.prompted = True
             return False
