@@ -54,5 +54,6 @@ _COUNT = core_schema.union_schema(
 Count = Annotated[int, _Validated(_COUNT)]
 Whole = Annotated[int, _or_none(core_schema.int_schema(ge=0, le=LARGEST_COUNT))]
 Number = Annotated[float, _or_none(core_schema.float_schema(allow_inf_nan=False))]
-Text = Annotated[str, _or_none(core_schema.str_schema())]
+# The bound makes pydantic decode the text, and so refuse a lone surrogate, which could not be saved.
+Text = Annotated[str, _or_none(core_schema.str_schema(min_length=0))]
 Flag = Annotated[bool, _or_none(core_schema.bool_schema())]

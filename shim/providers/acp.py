@@ -81,7 +81,7 @@ class AcpReader(Reader):
     def take(self, event: object) -> None:
         message = _VALIDATOR.from_value(_as_message(event))
         params, result = message.params, message.result
-        request = None if message.id is None else str(message.id)[:64]
+        request = None if message.id is None else ascii(message.id)[:64]
         if result is not None:
             if result.stopReason is not None or result.usage is not None:
                 self._end_turn(self._session(self.prompts.get(request or "")), result.usage, request)

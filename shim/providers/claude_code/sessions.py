@@ -64,7 +64,7 @@ class Run:
 
 def base_model(requested: str) -> str:
     """`claude-opus-4-8[1m]` is served as `claude-opus-4-8`."""
-    return requested.partition("[")[0] or requested
+    return (requested.partition("[")[0] or requested).encode(errors="replace").decode()
 
 
 def model_usage(counts: wire.ModelUsage, problems: list[str]) -> Usage:
