@@ -45,7 +45,7 @@ def test_shards(home):
 
 def test_every_key_of_details_and_every_rule_is_documented():
     keys = set(re.findall(r"`details\.([a-z0-9_.]+)`", text("docs/fields.md")))
-    general = {re.sub(r"\.(text|audio|image|video)$", ".<modality>", key) for key in keys}
+    general = {re.sub(r"\.(text|audio|image|video|document)$", ".<modality>", key) for key in keys}
     assert "cache_write.1h" in general
     assert [key for key in general if f"`{key}`" not in text("docs/contract.md")] == []
     assert [rule for rule in REMEDIES if f"`{rule}`" not in text("docs/gate.md")] == []

@@ -68,7 +68,8 @@ def page(judgements: Sequence[Judgement], library: Library) -> str:
         "# Fields\n",
         "Written by `nox -s regenerate` from the gate's own results. Do not edit.\n",
         "Each upstream field, with the figures that moved when the gate varied it. A bare name is a figure of",
-        "`meter.usage`. A type that several events hold can land in several places.",
+        "`meter.usage`. A type that several events hold can land in several places. A modality or lifetime",
+        "that the payload names is shown as the one that was probed.",
     ]
     for judgement in judgements:
         lines += _source_section(judgement, library)
