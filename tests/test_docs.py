@@ -5,9 +5,9 @@ import re
 import shutil
 
 import pytest
+
 from events import counts, message
 from recordings import FIXTURES, ROOT
-
 from shim.drift.findings import REMEDIES
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
