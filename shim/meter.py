@@ -28,7 +28,7 @@ class Turn:
 
     id: str
     usage: Usage
-    calls: tuple[Call, ...]
+    calls: Sequence[Call]
     done: bool
     thread: str
     reported_total: Usage | None  # the provider's own figure for the turn, as sent
@@ -164,7 +164,7 @@ class Meter:
         return size and Context(size.input_tokens, size.output_tokens, state.window, size.estimated)
 
     def _turn(self, state: TurnState) -> Turn:
-        calls = tuple(self._ledger.calls[index] for index in state.calls)
+        calls = Listing(state.calls.copy(), self._ledger.calls.__getitem__)
         cost = None if state.span is None else self._ledger.spans[state.span].cost_usd
         return Turn(
             state.id, self._books.turn_usage(state), calls, state.done, state.thread, state.reported_total, cost

@@ -19,12 +19,6 @@ class SubAgentSourceThreadSpawn(Envelope):
     parent_thread_id: Text | None = None
 
 
-class Thread(Envelope):
-    id: Text | None = None
-    model: Text | None = None
-    parentThreadId: Text | None = None
-
-
 class ThreadItem(Envelope):
     agentThreadId: Text | None = None
     id: Text | None = None
@@ -81,12 +75,6 @@ class Usage(Counts):
     reasoning_output_tokens: Count | None = None
 
 
-class AppServerMessageResult(Envelope):
-    model: Text | None = None
-    serviceTier: Text | None = None
-    thread: Thread | None = None
-
-
 class ExecEvent(Envelope):
     item: ExecEventItem | None = None
     thread_id: Text | None = None
@@ -96,6 +84,14 @@ class ExecEvent(Envelope):
 
 class SubAgentSource(Envelope):
     thread_spawn: SubAgentSourceThreadSpawn | None = None
+
+
+class Thread(Envelope):
+    forkedFromId: Text | None = None
+    id: Text | None = None
+    model: Text | None = None
+    parentThreadId: Text | None = None
+    turns: list[Turn] | None = None
 
 
 class ThreadTokenUsage(Counts):
@@ -115,6 +111,12 @@ class AppServerMessageParams(Envelope):
     turn: Turn | None = None
     turnId: Text | None = None
     usage: TokenUsageBreakdown | None = None
+
+
+class AppServerMessageResult(Envelope):
+    model: Text | None = None
+    serviceTier: Text | None = None
+    thread: Thread | None = None
 
 
 class SessionSource(Envelope):

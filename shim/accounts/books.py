@@ -74,6 +74,8 @@ class Books:
         self._spans: dict[int, _SpanSums] = defaultdict(_SpanSums)
         self._models: dict[str, Tally] = defaultdict(Tally)
         self._threads: dict[str | None, Tally] = defaultdict(Tally)
+        self._watched: TurnState | None = None  # the turn last asked for, whose sum is then kept up
+        self._watched_calls = Tally()
         self._version = -1
         self._by_model: dict[str, Usage] = {}
         self._usage = NOTHING
@@ -92,10 +94,12 @@ class Books:
 
     def turn_usage(self, turn: TurnState) -> Usage:
         self._catch_up()
-        usage = Tally([self._ledger.calls[index].usage for index in turn.calls]).usage()
+        if turn is not self._watched:
+            self._watched, self._watched_calls = turn, Tally([self._ledger.calls[index].usage for index in turn.calls])
+        usage = self._watched_calls.usage()
         if turn.span is not None:
             usage = self._spans[turn.span].with_remainder(usage)
-        return usage + UNREPORTED if turn.short else usage
+        return self._marked(usage + UNREPORTED if turn.short else usage)
 
     def covers(self) -> Iterator[Cover]:
         self._catch_up()
@@ -131,7 +135,10 @@ class Books:
 
     def _post(self, calls: Iterable[tuple[Call, int]], sign: int) -> None:
         groups: dict[tuple[int, str | None, str | None, bool], list[Usage]] = defaultdict(list)
+        watched = self._watched and self._watched.id
         for call, span in calls:
+            if watched is not None and call.turn == watched:
+                self._watched_calls.add(Tally([call.usage]), sign)
             if call.passes:
                 for model, usage, included in parts(call):
                     groups[span, call.thread, model, included].append(usage)

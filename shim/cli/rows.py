@@ -62,6 +62,11 @@ class Grouping:
         if self._meter._ledger.damaged and self._by != "call":
             for row in rows:
                 row.usage += UNREPORTED
+        marks = self.total().partial & UNREPORTED.partial
+        if not marks <= {name for row in rows for name in row.usage.partial}:
+            # The rows must not add up to an exact figure where the total is a lower bound.
+            labels = (UNKNOWN_MODEL,) if self._by == "model" else (None,) * len(COLUMNS[self._by])
+            rows.append(Row(labels, True, self._meter.source, Usage(partial=marks)))
         if self._by == "model":
             return sorted(rows, key=lambda row: -(row.usage.total_tokens or 0))
         return sorted(rows, key=lambda row: (row.totals_only, (row.calls and row.calls[0].time) or _NEVER))

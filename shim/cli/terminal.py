@@ -43,6 +43,8 @@ def _dollars(cost: Cost) -> str:
 
 
 def _label(row: Row, by: str) -> str:
+    if not (row.calls or row.remainders):
+        return "(not shown)"
     if by == "call":
         id, time, _, _, model, role = row.labels
         parts = ["(totals only)", model] if row.totals_only else [time[:19] if time else id, model, role]

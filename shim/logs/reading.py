@@ -55,11 +55,15 @@ def read_logs(logs: Sequence[Log], source: str | None, *, fresh: bool = False, m
         ledger.file = log.name
         reader = meter._reader(str(_source_for(log, source)))
         reader.begin_file()
+        before = ledger.version, len(ledger.problems)
         try:
             with log.records() as records:
                 _feed(meter, reader, records, endings)
         except OSError as error:
             ledger.damage(f"cannot be read: {error.strerror}")
+        if log.source not in (None, reader.source) and before == (ledger.version, len(ledger.problems)):
+            ledger.line = 0
+            ledger.damage(f"holds nothing of {reader.source}; it looks like {log.source}")
         meter._books.pack()
     ledger.file, ledger.line = None, 0
     return meter

@@ -21,6 +21,7 @@ _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _LINE_END = re.compile(r"[\r\n]")
 _RECORD_START = re.compile(r'\{\s*"')
 _AFTER_RECORD = re.compile(r"[\s\0]*(?:\{|\Z)")
+_AFTER_ITEM = re.compile(r"\s*(?:,\s*\{|\]\s*\Z)")
 _BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(?P<opens>[\[{]+)|(?P<closes>[\]}]+)')
 _DECODER = json.JSONDecoder()
 
@@ -53,7 +54,7 @@ def records(file: BinaryIO) -> Iterator[Record]:
         head.append((number, line.removeprefix(BOM_UTF8) if isinstance(line, bytes) else line))
         if isinstance(line := head[-1][1], Damage):
             break
-        texts += filter(None, [line.strip()])
+        texts += filter(None, [line.strip(b"\0 \t\r\n")])
         if len(texts) == 2 or (texts and not _is_open(texts[0])):
             break
     lines = chain(head, lines)
@@ -88,7 +89,10 @@ def _lines(file: BinaryIO) -> Iterator[tuple[int, bytes | Damage]]:
 def _events(lines: Iterable[tuple[int, bytes | Damage]]) -> Iterator[Record]:
     """The data of each server-sent event. Saved streams often lose their empty lines, so those are not needed."""
     start, data, size = 0, list[bytes](), 0
-    for number, line in chain(lines, [(0, b"")]):
+    split = (
+        (number, part) for number, line in lines for part in ([line] if isinstance(line, Damage) else line.splitlines())
+    )
+    for number, line in chain(split, [(0, b"")]):
         is_data = isinstance(line, bytes) and line.startswith(b"data:")
         text = line[5:].strip() if isinstance(line, bytes) and is_data else b""
         if data and (not is_data or size > LONGEST or (len(data) == 1 and not _is_open(data[0]))):
@@ -138,7 +142,12 @@ def _scan(text: str) -> Iterator[tuple[int, Value | Damage]]:
             continue
         try:
             value, end = _DECODER.raw_decode(text, position)
-            is_record = isinstance(value, dict) and (not is_lost or _AFTER_RECORD.match(text, end))
+            if in_array and not is_lost and not isinstance(value, dict):
+                yield position, Value(value)
+                position = end
+                continue
+            after = _AFTER_ITEM if in_array else _AFTER_RECORD
+            is_record = isinstance(value, dict) and (not is_lost or after.match(text, end))
         except RecursionError:
             yield position, TOO_DEEP
             position = _end_of(text, position)
@@ -149,11 +158,12 @@ def _scan(text: str) -> Iterator[tuple[int, Value | Damage]]:
             if previous_end is not None and not _LINE_END.search(text, previous_end, end):
                 yield position, Damage("two records share one line; both were kept")
             yield position, TOO_DEEP if _is_too_deep(value) else Value(value)
-            position, is_lost, previous_end = end, False, end
+            # After damage in an array, this may be an item of a list inside the damaged record.
+            position, is_lost, previous_end = end, is_lost and in_array, None if in_array else end
             continue
         if not is_lost:
             yield position, BROKEN
-        effort -= end
+        effort -= end - position + end // 32  # an error also counts the lines before it, though quickly
         start = _RECORD_START.search(text, position + 1)
         if start is None:
             return

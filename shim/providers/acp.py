@@ -176,12 +176,18 @@ class AcpReader(Reader):
         earlier = session.cumulative
         if not self.ledger.first_time(f"{session.id}/{total.counts}/{counts.totalTokens}"):
             return
-        session.cumulative = cumulative
         self.ledger.set_reported_total(session.id, total)
-        if earlier is None and session.inherits:
+        if earlier is not None and not holds(total, summed(earlier)):
+            self.ledger.open_gap(self.ledger.open_span(session.id), "it came late, or the total started again")
             return
-        steps = growth(cumulative, earlier if earlier and holds(total, summed(earlier)) else {})
-        self._count(session, "running total", steps)
+        session.cumulative = cumulative
+        if earlier is None and session.inherits:
+            if session.running and session.span is not None:  # it holds some of this turn too
+                self.ledger.edit(session.span).whole = False
+            return
+        steps, step = growth(cumulative, earlier or {}), excess(total, summed(earlier or {}))
+        is_split = summed(steps).total_tokens == step.total_tokens
+        self._count(session, "running total", steps if is_split else {} if is_zero(step) else {UNKNOWN_MODEL: step})
 
     def _count(self, session: Session, way: str, report: dict[str, Usage]) -> None:
         """Add to the latest turn whatever `report` shows that the other ways have not shown already."""

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from shim.call import ANSWERING_PASSES, Call, Pass
 from shim.providers.api import ApiReader
 from shim.providers.mapping import Details, add_lifetimes, checked, keep_unmapped, unfinished
+from shim.providers.sightings import is_final
 from shim.providers.validation import Validator
 from shim.usage import NOTHING, UNREPORTED, Usage
 from shim_models import anthropic as wire
+
+if TYPE_CHECKING:
+    from shim.accounts.ledger import Ledger
 
 SOURCE = "anthropic"
 _STREAM_EVENTS = ("message_start", "message_delta")
@@ -129,7 +133,9 @@ def with_delta(started: Call, delta: wire.Usage) -> Call:
         **old.details,
         **{key: n for key, n in new.details.items() if not is_blank or n or key not in old.details},
     }
-    call.usage = checked(str(call.source), [], prompt, read, write, output, thinking, details)
+    problems = list(call.problems)
+    call.usage = checked(str(call.source), problems, prompt, read, write, output, thinking, details)
+    call.problems = tuple(dict.fromkeys(problems))
     return call
 
 
@@ -142,7 +148,13 @@ def still_open(call: Call) -> Call:
 def ends_reply(event: wire.Event) -> bool:
     """On an interrupt, Claude Code makes up a delta that has no stop reason."""
     has_output = event.usage is not None and (event.usage.output_tokens is not None or bool(event.usage.iterations))
-    return has_output and (event.delta is None or event.delta.stop_reason is not None)
+    delta = event.delta
+    return has_output and (delta is None or delta.stop_reason is not None or not delta.model_fields_set)
+
+
+def is_orphan(started: Call, delta: wire.Usage, ledger: Ledger) -> bool:
+    """Whether a delta's own `message_start` was lost to damage, so that it must not overwrite the call before."""
+    return ledger.damaged and is_final(started) and delta.output_tokens != started.answer.output_tokens
 
 
 @dataclass(repr=False, eq=False)
@@ -163,14 +175,17 @@ class AnthropicReader(ApiReader):
 
     def take(self, event: object) -> None:
         model: wire.Event = self.validate(event)
+        is_streaming = self.started is not None and not is_final(self.started)
         if model.type == "message_start":
-            self.started = self.to_call(model)
-            self.piece(still_open(self.started), done=False, opens=True)
-        elif model.type == "message_delta":
+            self.started = still_open(self.to_call(model))
+            self.piece(replace(self.started), done=False, opens=True)
+        elif model.type == "message_delta" or (is_streaming and model.type not in (None, "message")):
             if model.usage is not None:
-                self.started = with_delta(self.started or Call(SOURCE, usage=UNREPORTED), model.usage)
-                done = ends_reply(model)
-                self.piece(replace(self.started) if done else still_open(self.started), done=done)
+                if self.started is None or is_orphan(self.started, model.usage, self.ledger):
+                    self.started = Call(SOURCE, usage=UNREPORTED)
+                call, done = with_delta(self.started, model.usage), ends_reply(model)
+                self.started = call if done else still_open(call)
+                self.piece(replace(self.started), done=done, trails=not is_streaming and bool(call.usage.input_tokens))
         elif model.usage is not None or model.id is not None:
             self.whole(self.to_call(model))
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from shim.call import Call
-from shim.providers.mapping import foreign_usage, unfinished
+from shim.errors import UsageError
+from shim.providers.mapping import MAIN_COUNTS, foreign_usage, unfinished
 from shim.providers.sightings import earlier_sighting, is_final
 from shim.providers.validation import Validator
 from shim.reader import Reader, decoded, fields_of
@@ -23,6 +24,7 @@ class ApiReader(Reader):
     span: int | None = None
     current: int | None = None  # the call whose stream was fed last
     current_id: str | None = None
+    finished: int | None = None  # the same call, if its stream has ended
 
     @staticmethod
     def to_call(event: Any) -> Call:
@@ -37,6 +39,8 @@ class ApiReader(Reader):
             for key in _USAGE_KEYS:
                 if fields_of(event).get(key):
                     raise foreign_usage(cls.source, key)
+            if not MAIN_COUNTS.isdisjoint(fields_of(event)):
+                raise UsageError(f"{cls.source}: {cls.usage_key} is missing; pass the whole response, not its usage")
         return model
 
     @classmethod
@@ -61,16 +65,37 @@ class ApiReader(Reader):
             key = f"{key}#{call.usage.counts}"
         self._enter(call, key, None if key is None else earlier_sighting(ledger, key, call, may_grow=True), True)
 
-    def piece(self, call: Call, *, done: bool, opens: bool = False) -> None:
-        """Enter a snapshot of a streamed request. A later snapshot replaces an earlier one."""
+    def piece(self, call: Call, *, done: bool, opens: bool = False, trails: bool = False) -> None:
+        """Enter a snapshot of a streamed request. A later snapshot replaces an earlier one.
+
+        One that `trails` has nothing but usage, and may restate that of the stream that has just finished.
+        """
+        ledger, key = self.ledger, call.id or None
         if not done:
             call.usage = unfinished(call.usage)
-        if call.id:
-            index = earlier_sighting(self.ledger, call.id, call, may_grow=not opens)
+        if key is None:
+            index = None if opens else self._unnamed_stream(call, trails=trails)
         else:
-            is_open = self.current is not None and not opens and not is_final(self.ledger.calls[self.current])
-            index = self.current if is_open else None
-        self.current, self.current_id = self._enter(call, call.id or None, index, done), call.id
+            index = earlier_sighting(ledger, key, call, may_grow=not opens)
+            if done and call.usage is not UNREPORTED:
+                # A new stream that ends differently from the one that had its id is another request.
+                name = f"{key}#{call.usage.counts}"
+                if name in ledger.keys:
+                    index = ledger.keys[name]
+                elif index is not None and index != self.finished and _ended_otherwise(ledger.calls[index], call):
+                    index = None
+                ledger.keys[name] = len(ledger.calls) if index is None else index
+        self.current, self.current_id = self._enter(call, key, index, done), call.id
+        self.finished = self.current if done else None
+
+    def _unnamed_stream(self, call: Call, *, trails: bool) -> int | None:
+        """With no id, a snapshot continues the last stream if that is still open and has the same prompt."""
+        if self.current is None:
+            return None
+        known = self.ledger.calls[self.current]
+        is_open = self.finished is None or trails
+        before, now = known.context, call.context
+        return self.current if is_open and (not before or not now or before.input_tokens == now.input_tokens) else None
 
     def _enter(self, call: Call, key: str | None, index: int | None, done: bool) -> int:
         ledger = self.ledger
@@ -82,9 +107,18 @@ class ApiReader(Reader):
             is_unique = call.id and call.id not in ledger.turn_by_id
             call.turn = call.id if is_unique else f"{self.source}:{len(ledger.calls) + 1}"
             index = ledger.add(call, self.span, key)
-        elif call.usage != UNREPORTED and (is_final(call) or not is_final(ledger.calls[index])):
+        elif call.usage != UNREPORTED and (is_final(call) or not _has_ended(ledger.calls[index])):
             call.service_tier = call.service_tier or ledger.calls[index].service_tier
             ledger.replace(index, call)
         if done:
             ledger.turn(str(ledger.calls[index].turn), self.source).done = True
         return index
+
+
+def _has_ended(call: Call) -> bool:
+    """A snapshot with no output looks final, but Gemini also opens a stream with one."""
+    return is_final(call) and bool(call.usage.output_tokens)
+
+
+def _ended_otherwise(known: Call, call: Call) -> bool:
+    return _has_ended(known) and known.usage.output_tokens != call.usage.output_tokens

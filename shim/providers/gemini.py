@@ -69,6 +69,8 @@ class GeminiReader(ApiReader):
     validator: ClassVar[Validator[wire.Event]] = Validator(SOURCE, wire.Event)
     usage_key: ClassVar[str] = "usageMetadata"
 
+    may_trail: bool = False  # the last chunk gave a finish reason, so its usage may follow
+
     @staticmethod
     def to_call(event: wire.Event) -> Call:
         call = Call(SOURCE, event.responseId, event.modelVersion, UNREPORTED)
@@ -99,8 +101,10 @@ class GeminiReader(ApiReader):
     def take(self, event: object) -> None:
         model: wire.Event = self.validate(event)
         if model.candidates or model.usageMetadata is not None:
-            done = not model.candidates or any(candidate.finishReason for candidate in model.candidates)
-            self.piece(self.to_call(model), done=done)
+            finishes = any(candidate.finishReason for candidate in model.candidates or ())
+            trails = self.may_trail and not model.candidates
+            self.piece(self.to_call(model), done=finishes or not model.candidates, trails=trails)
+            self.may_trail = finishes
 
 
 READER = GeminiReader

@@ -15,7 +15,7 @@ OPEN_OUTPUT = frozenset({"output_tokens"})
 _SCALARS = {int, float, str, bool}
 _DEEPEST_UNKNOWN = 32
 # A usage object with one of these, and none of the source's own counts, comes from another source.
-_MAIN_COUNTS = {
+MAIN_COUNTS = {
     *("input_tokens", "prompt_tokens", "inputTokens", "promptTokenCount", "prompt_token_count"),
     *("output_tokens", "completion_tokens", "outputTokens", "candidatesTokenCount", "candidates_token_count"),
 }
@@ -83,7 +83,7 @@ def _incomplete(source: str, counts: tuple[int | None, ...], details: Details, t
     usage = Usage.of(counts, details)
     if usage.input_tokens is None and usage.output_tokens is None:
         for key in details:
-            if key.removeprefix(UNMAPPED) in _MAIN_COUNTS:
+            if key.removeprefix(UNMAPPED) in MAIN_COUNTS:
                 raise foreign_usage(source, f"usage.{key.removeprefix(UNMAPPED)}")
     if total is not None:
         details[UNSPLIT_TOTAL] = max(0, total - (usage.input_tokens or 0) - (usage.output_tokens or 0))

@@ -115,12 +115,20 @@ def _counts(event: wire.Event) -> wire.Usage | None:
     return None
 
 
+def _is_whole(body: object, call: Call) -> bool:
+    """For a body that does not say what it is: a chunk has a list of choices, and each has a `delta`."""
+    choices = fields_of(body).get("choices")
+    if choices is None:
+        return call.usage is not UNREPORTED
+    return any("message" in fields_of(choice) and "delta" not in fields_of(choice) for choice in choices)
+
+
 @dataclass(repr=False, eq=False)
 class ChatReader(ApiReader):
     source: ClassVar[str] = SOURCE
     validator: ClassVar[Validator[wire.Event]] = Validator(SOURCE, wire.Event)
 
-    finished: int | None = None  # the last call whose stream gave a finish reason
+    may_trail: bool = False  # the last chunk gave a finish reason, so its usage may follow
 
     @staticmethod
     def to_call(event: wire.Event) -> Call:
@@ -143,22 +151,17 @@ class ChatReader(ApiReader):
 
     def take(self, event: object) -> None:
         # The SDK's `stream()` helper wraps each chunk.
-        model: wire.Event = self.validate(fields_of(event).get("chunk", event))
+        chunk = fields_of(event).get("chunk", event)
+        model: wire.Event = self.validate(chunk)
         call = self.to_call(model)
-        if call.usage is UNREPORTED and not model.choices:
-            return
-        finishes = any(choice.finish_reason for choice in model.choices or ())
-        if model.object == "chat.completion" or (model.object is None and not call.id and not model.choices):
-            if model.object is None and self.finished is not None and self.finished == self.current:
-                self.piece(call, done=True)  # the closing chunk of a stream that has no ids
-                self.finished = None
-            else:
-                self.whole(call)
-            return
-        had_finished = self.finished is not None and self.finished == self.current and call.id == self.current_id
-        self.piece(call, done=finishes or had_finished or not model.choices)
-        if finishes:
-            self.finished = self.current
+        trails = self.may_trail and call.id == self.current_id
+        if model.object == "chat.completion" or (model.object is None and not trails and _is_whole(chunk, call)):
+            self.whole(call)
+        elif call.usage is not UNREPORTED or model.choices:
+            finishes = any(choice.finish_reason for choice in model.choices or ())
+            trails = trails and (call.usage is not UNREPORTED or finishes)
+            self.piece(call, done=finishes or trails or not model.choices, trails=trails)
+            self.may_trail = finishes or (trails and bool(call.id))
 
 
 READER = ChatReader

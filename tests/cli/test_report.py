@@ -221,3 +221,13 @@ def test_colour_and_progress_only_on_a_terminal(tmp_path):
     assert subprocess.run([*COMMAND, "report", long], capture_output=True, check=True).stderr == b""
     assert b"\x1b[" in on_terminal("stdout", STREAM)
     assert b"\x1b[" not in on_terminal("stdout", STREAM, NO_COLOR="1")
+
+
+@pytest.mark.parametrize("by", GROUPINGS)
+def test_rows_never_look_exact_where_the_total_is_not(report, by):
+    found = report(FIXTURES / "codex/0.177.4/app_compact_remote/app_server.1.jsonl", "--json", "--by", by)
+    assert any("input_tokens" in (row["partial"] or "") and row["cost_partial"] for row in found["rows"])
+
+
+def test_the_wrong_source(report):
+    assert "it looks like claude-code" in report(STREAM, "--source", "codex", "--json")["problems"][0]

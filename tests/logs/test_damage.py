@@ -34,6 +34,9 @@ def read(tmp_path, *lines):
         ((b"Warning: not JSON", A, b"5", B), 11, [1, 3]),
         ((A, B.replace(b": 10,", b": -10,"), B.replace(b": 10,", b": -10,"), C), 101, [2, 3]),
         ((b"[" + A + b",", B + b",", C[:30]), 11, [3]),
+        ((b"[" + A + b",", b"null,", B + b",", C + b"]"), 111, [2]),
+        ((b"[" + A + b",", TOOL[:70] + b",", B + b",", C + b"]"), 111, [2]),
+        ((A[:50], b"\0\0" + B, C), 110, [1, 2]),
     ],
 )
 def test_good_records_are_kept(tmp_path, lines, input_tokens, places):

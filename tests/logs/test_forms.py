@@ -65,7 +65,13 @@ def test_each_form(sample, form, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "text", ["data: A\n\ndata:B\n\ndata: [DONE]\n\n", "\ufeff: hi\r\nevent: x\r\ndata: A\r\ndata: B", "data: C\n"]
+    "text",
+    [
+        "data: A\n\ndata:B\n\ndata: [DONE]\n\n",
+        "\ufeff: hi\r\nevent: x\r\ndata: A\r\ndata: B",
+        "data: C\n",
+        "data: A\r\rdata: B\r\r",
+    ],
 )
 def test_server_sent_events(text, tmp_path):
     first = json.dumps({"id": "c", "choices": [{"delta": {}}]})

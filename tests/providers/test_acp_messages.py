@@ -62,3 +62,10 @@ def test_a_total_alone_is_kept():
     assert fed("acp", turn(1, {"totalTokens": 70})).usage == Usage(
         details={"total.unsplit": 70}, partial=UNREPORTED.partial
     )
+
+
+def test_a_running_total_that_falls_or_gains_a_split_is_not_counted_again():
+    late = fed("acp", [update(cumulativeUsage=totals(n, 1)) for n in (100, 300, 200, 400)]).usage
+    assert (late.input_tokens, "input_tokens" in late.partial) == (400, True)
+    split = totals(300, 1, models=[{"model": "m", "usage": totals(300, 1)}])
+    assert fed("acp", [update(cumulativeUsage=totals(100, 1)), update(cumulativeUsage=split)]).usage.input_tokens == 300

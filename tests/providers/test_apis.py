@@ -192,3 +192,41 @@ def test_chat_streams_with_no_ids():
 def test_a_model_can_be_given_where_the_response_names_none():
     assert shim.parse("bedrock", BODIES["bedrock"], model="m").model == "m"
     assert list(fed("bedrock", [BODIES["bedrock"]], model="m").by_model) == ["m"]
+
+
+def anthropic_stream(id, prompt, output, kind="message_delta"):
+    start = {"type": "message_start", "message": message(id, counts(prompt, output=1))}
+    return [start, {"type": kind, "delta": {"stop_reason": "end_turn"}, "usage": {"output_tokens": output}}]
+
+
+def gemini_chunk(prompt, output=None, reason=None, *, text=True, **more):
+    counts = {"promptTokenCount": prompt, "candidatesTokenCount": output}
+    return {"usageMetadata": counts, **({"candidates": [{"finishReason": reason}]} if text else {}), **more}
+
+
+REPLY = {"choices": [{"message": {"content": "Hi"}}]}
+STOP = {"choices": [{"delta": {}, "finish_reason": "stop"}]}
+
+
+@pytest.mark.parametrize(
+    ("source", "events", "outputs", "is_partial"),
+    [
+        ("anthropic", anthropic_stream("a", 10, 900) + anthropic_stream("b", -1, 4), [900, 4], True),
+        ("anthropic", (anthropic_stream("a", 10, 7) + anthropic_stream("a", 10, 9)) * 2, [7, 9], False),
+        ("anthropic", anthropic_stream("a", 10, 7, "message_news"), [7], False),
+        ("gemini", [gemini_chunk(9, text=False, responseId="a"), gemini_chunk(9, 30, responseId="a")], [30], True),
+        ("gemini", [gemini_chunk(9, 30, "STOP"), gemini_chunk(9, 30, text=False)], [30], False),
+        ("gemini", [gemini_chunk(1000, 5), gemini_chunk(20, 7, "STOP")], [5, 7], True),
+        ("openai-chat", [STOP | chat(), {"choices": []} | chat()], [20], False),
+        ("openai-chat", [REPLY | chat(), REPLY | chat()], [20, 20], False),
+        ("openai-chat", [{"id": "a", "object": "chat.completion"}], [None], True),
+    ],
+)
+def test_where_one_request_ends_and_the_next_begins(source, events, outputs, is_partial):
+    meter = fed(source, events)
+    assert ([call.usage.output_tokens for call in meter.calls], bool(meter.usage.partial)) == (outputs, is_partial)
+
+
+def test_a_bare_usage_object_is_refused():
+    with pytest.raises(shim.UsageError, match="pass the whole response"):
+        shim.parse("anthropic", counts(5))

@@ -165,3 +165,22 @@ def test_a_background_subagents_turn_counts_where_the_total_may_be_inherited():
     extra = result(counts(7, output=40), totals, origin={"kind": "task-notification"})
     meter = run(*frames, result(counts(5, output=30), totals), extra)
     assert (meter.usage.input_tokens, meter.usage.output_tokens, len(meter.turns)) == (12, 70, 2)
+
+
+def test_events_without_a_session_id_belong_to_the_session_named_later():
+    meter = run(frame("a", counts(100, output=1), session=None), result(counts(100, output=70)))
+    assert (meter.usage, meter.context.input_tokens) == (Usage(100, 0, 0, 70), 100)
+
+
+@pytest.mark.parametrize(("totals", "problems"), [({"contextWindow": 200_000}, 0), (model_usage(), 1)])
+def test_a_results_usage_is_never_lost_to_smaller_totals(totals, problems):
+    meter = run(frame("a", counts(100, output=1)), result(counts(100, output=70), {SONNET: totals}), fresh=True)
+    assert (meter.usage, len(meter.problems)) == (Usage(100, 0, 0, 70), problems)
+
+
+def test_a_delta_whose_start_was_refused_leaves_the_call_before_alone():
+    meter = run(
+        started("a", counts(10)), delta({"output_tokens": 900}), started("b", counts(-1)), delta({"output_tokens": 4})
+    )
+    assert meter.calls[0].usage.output_tokens == 900
+    assert "output_tokens" in meter.turns[0].usage.partial

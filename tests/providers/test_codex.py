@@ -1,3 +1,5 @@
+import pytest
+
 from events import breakdown, fed, snapshot, turn_event
 from shim import Context, Usage
 
@@ -76,3 +78,37 @@ def test_exec_counts_the_growth_of_its_total():
     meter = run(*turn(100), *turn(250), model="gpt-5.5")
     assert (meter.by_model, meter.context) == ({"gpt-5.5": Usage(250, 0, None, 25)}, None)
     assert [turn.usage.input_tokens for turn in meter.turns] == [100, 150]
+
+
+OPENED = {"id": 1, "result": {"thread": {"id": "t"}}}
+FIRST, SECOND = snapshot(breakdown(100), breakdown(100)), snapshot(breakdown(200), breakdown(300), turn="2")
+
+
+@pytest.mark.parametrize(
+    ("events", "fresh"),
+    [
+        ([OPENED, FIRST, SECOND], False),
+        ([FIRST, turn_event("completed"), SECOND, turn_event("completed", "2")], False),
+        ([FIRST, turn_event("completed"), turn_event("started", "2"), SECOND], False),
+        ([FIRST, turn_event("started", "2"), SECOND], True),
+        ([turn_event("started"), FIRST, snapshot(breakdown(200), breakdown(200), "child", "9")], False),
+        (
+            [
+                turn_event("started"),
+                FIRST,
+                turn_event("started", thread="u"),
+                snapshot(breakdown(200), breakdown(200), "u"),
+            ],
+            False,
+        ),
+        ([turn_event("started"), snapshot(breakdown(300), breakdown(300), turn=None)], False),
+    ],
+)
+def test_a_host_that_passes_on_only_some_events_loses_no_call(events, fresh):
+    meter = run(*events, fresh=fresh)
+    assert meter.usage == sum(turn.usage for turn in meter.turns) == Usage(300, 0, None, 0, 0)
+
+
+def test_a_fork_replays_its_parent_with_no_reply_to_say_so():
+    meter = run(turn_event("started"), FIRST, turn_event("completed"), snapshot(breakdown(100), breakdown(100), "fork"))
+    assert (meter.usage.input_tokens, meter.threads["fork"].context.input_tokens) == (100, 100)

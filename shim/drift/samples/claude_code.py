@@ -53,7 +53,17 @@ def _calls(usage: dict[str, Any], delta_usage: dict[str, Any]) -> list[Sample]:
         [_streamed(start(usage))],
         [_streamed(start({})), _streamed(delta(delta_usage))],
         [("ours_claude_code.UserMessage", tool_result)],
-        [_record("assistant", timestamp=_TIME, isSidechain=True, agentId="a", requestRef="r", message=message(usage))],
+        [
+            _record(
+                "assistant",
+                uuid="u",
+                timestamp=_TIME,
+                isSidechain=True,
+                agentId="a",
+                requestRef="r",
+                message=message(usage),
+            )
+        ],
         [_record("user", uuid="uuid", timestamp=_TIME, **flags, toolUseResult=agent)],
     ]
 

@@ -5,7 +5,13 @@ from shim.drift.spec import Event, Spec
 _CAMEL = ("inputTokens", "cachedInputTokens", "cacheWriteInputTokens", "outputTokens", "reasoningOutputTokens")
 _SNAKE = ("input_tokens", "cached_input_tokens", "cache_write_input_tokens", "output_tokens", "reasoning_output_tokens")
 _TURN = {"threadId": "thread", "turnId": "turn"}
-_THREAD = {"id": "thread", "parentThreadId": None, "model": "gpt"}
+_THREAD = {
+    "id": "thread",
+    "parentThreadId": None,
+    "forkedFromId": "old",
+    "model": "gpt",
+    "turns": [{"id": "old", "status": "completed"}],
+}
 
 
 def _counts(names: tuple[str, ...], scale: int, total: str | None) -> dict[str, int]:

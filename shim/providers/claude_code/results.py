@@ -10,9 +10,11 @@ from shim.accounts.totals import (
     at_least,
     best_fit,
     by_model,
+    completed,
     excess,
     growth,
     holds,
+    is_zero,
     parts,
     settle,
     summed,
@@ -50,7 +52,7 @@ class Results(Stream):
         )  # the turn's main loop; `iterations` are only its last call's
         main = without_blank_split(main) if main.input_tokens or main.output_tokens else NOTHING
         running = self.to_total(message.modelUsage or {}, message.total_cost_usd)
-        key = message.uuid or f"{session.id}/{main.counts}/{summed(running.by_model).counts}"
+        key = f"{message.uuid or session.id}/{main.counts}/{summed(running.by_model).counts}"
         has_new_calls = session.span is not None and bool(ledger.spans[session.span].calls)
         if not ledger.first_time(key) and (message.uuid or not has_new_calls):
             return
@@ -70,7 +72,7 @@ class Results(Stream):
         whole = True
         if total is None:
             total, whole = self._proved(session, index, main, running)
-        self._add_main_details(session, index, total, main)
+        self._add_main(session, index, total, main, is_own=message.origin is None)
 
         span = ledger.edit(index)
         span.total, span.whole = by_model([*total.by_model.items(), *left_out]) or None, whole
@@ -197,14 +199,24 @@ class Results(Stream):
                 is_whole = False
         return Total(seen, running.cost_usd if is_whole else None), is_whole
 
-    def _add_main_details(self, session: Session, span: int, total: Total, main: Usage) -> None:
-        """`result.usage` has finer counts than `modelUsage`, such as web fetches."""
+    def _add_main(self, session: Session, span: int, total: Total, main: Usage, *, is_own: bool) -> None:
+        """Add what only `result.usage` has: finer counts, such as web fetches, or more than the totals by model.
+
+        A turn that a background subagent caused is not the result's own, and an earlier total had it.
+        """
+        known = summed(total.by_model)
+        beyond = excess(main, known)
+        if not is_own or not main:
+            return
+        if beyond.input_tokens or beyond.output_tokens:
+            self.ledger.note(f"{SOURCE}: a result's usage is above what its modelUsage gained; the larger counts")
         model = self._main_model(session, span, main, total)
-        model = model if model in total.by_model else best_fit(main, total.by_model) or ""
-        if model in total.by_model:
-            usage = total.by_model[model]
-            finer = Usage(reasoning_tokens=main.reasoning_tokens or None, details=main.details)
-            total.by_model = {**total.by_model, model: at_least(usage, finer)}
+        model = model if model in total.by_model else best_fit(main, total.by_model) or model
+        details = {key: count for key, count in beyond.details.items() if count or key not in known.details}
+        extra = Usage.of((count or None for count in beyond.counts), details)
+        usage = completed(total.by_model[model], extra) if model in total.by_model else beyond
+        if model in total.by_model or not is_zero(usage):
+            total.by_model = {**total.by_model, model: usage}
 
     def _remember(self, session: Session, message: wire.StreamMessage, running: Total) -> None:
         ledger, models = self.ledger, message.modelUsage or message.model_usage_since_last_result or {}

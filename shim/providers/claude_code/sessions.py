@@ -115,11 +115,14 @@ def _quality(call: Call) -> tuple[bool, bool, int, int]:
 class Sessions(Reader):
     sessions: dict[str, Session] = field(default_factory=dict)
     latest: str = SOURCE
+    late_name: str | None = None  # of the session whose first events had no id
     unpaired: dict[str, tuple[int, ...]] = field(default_factory=dict)
     prompted: bool = False  # a prompt or a tool result has come since the last frame
 
     def session(self, id: str | None) -> Session:
-        self.latest = id or self.latest
+        if self.latest == SOURCE and self.late_name is None and SOURCE in self.sessions and id not in self.sessions:
+            self.late_name = id
+        self.latest = SOURCE if id == self.late_name is not None else id or self.latest
         session = self.sessions.get(self.latest)
         if session is None:
             session = self.sessions[self.latest] = Session(self.latest, starts_at_zero=self.ledger.fresh)
@@ -128,7 +131,8 @@ class Sessions(Reader):
 
     def to_total(self, models: dict[str, wire.ModelUsage], cost: float | None) -> Total:
         problems: list[str] = []
-        totals = by_model((base_model(model), model_usage(counts, problems)) for model, counts in models.items())
+        usages = ((base_model(model), model_usage(counts, problems)) for model, counts in models.items())
+        totals = by_model((model, usage) for model, usage in usages if usage is not UNREPORTED)
         for problem in problems:
             self.ledger.note(problem)
         costs = [dollars(counts.costUSD) for counts in models.values()]

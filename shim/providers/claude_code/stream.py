@@ -37,7 +37,9 @@ class Stream(Transcripts):
             if (found := self.last_subagent_call(message.tool_use_result)) is not None:
                 assert message.tool_use_result is not None
                 self._see(message, *found, message.tool_use_result.agentId)
-        elif message.uuid is not None and not self.ledger.first_time(message.uuid):
+        elif message.uuid is not None and not self.ledger.first_time(
+            message.uuid if message.subtype == "compact_boundary" else f"{message.uuid}/{kind}"
+        ):
             return
         elif kind == "conversation_reset":
             self.was_reset = True
@@ -99,15 +101,16 @@ class Stream(Transcripts):
             call = to_call(event.message.id, event.message.model, event.message.usage)
             self.prompted = True
         elif event.type == "message_delta" and event.usage is not None and (agent or "") in streaming:
+            if anthropic.is_orphan(streaming[agent or ""], event.usage, self.ledger):
+                return
             call = anthropic.with_delta(streaming[agent or ""], event.usage)
             is_done = anthropic.ends_reply(event)
             self.prompted = False
         else:
             return
-        streaming[agent or ""] = call
-        if not call.usage.input_tokens and not call.usage.output_tokens:
-            call = replace(call, usage=UNREPORTED)
-        self._see(message, call.id, replace(call) if is_done else anthropic.still_open(call), agent)
+        streaming[agent or ""] = call = call if is_done else anthropic.still_open(call)
+        is_blank = not call.usage.input_tokens and not call.usage.output_tokens
+        self._see(message, call.id, replace(call, usage=UNREPORTED if is_blank else call.usage), agent)
 
     def _see(self, message: wire.StreamMessage, key: str | None, call: Call, agent: str | None) -> None:
         session = self.session(message.session_id)

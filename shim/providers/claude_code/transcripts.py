@@ -47,11 +47,11 @@ class Transcripts(Runs):
         if message is None or message.model == SYNTHETIC:
             return
         session, call = self._logged_session(record), to_call(message.id, message.model, message.usage)
-        if message.stop_reason is None:
+        if message.stop_reason is None and "stop_reason" in message.model_fields_set:
             call = still_open(call)
         if record.isSidechain:
             call.role = "subagent"
-        key = message.id if record.requestRef is None else self._key(message.id, record)
+        key = (message.id or record.uuid) if record.requestRef is None else self._key(message.id, record)
         index = self.match(key, call)
         if index is None:
             index = self._add(session, call, key, record.agentId, moment(record.timestamp))

@@ -13,17 +13,16 @@ from shim_models import codex as wire
 
 @dataclass
 class AppServer(Threads):
-    has_turn_events: bool = False
+    has_turn_starts: bool = False
     announced: dict[str, None] = field(default_factory=dict)  # threads that the host opened
-    replaying: dict[str, None] = field(default_factory=dict)  # just opened: their next snapshot is an old one
-    replayed_turn: dict[str, str | None] = field(default_factory=dict)
+    just_opened: dict[str, bool] = field(default_factory=dict)  # each with whether it is known to have a history
 
     def take_message(self, message: wire.AppServerMessage) -> None:
         method, params = message.method, message.params
         if message.result is not None and message.result.thread is not None:
             thread = self._announce(message.result.thread)
             thread.model, thread.service_tier = (message.result.model or thread.model, message.result.serviceTier)
-            self.replaying[thread.id] = None
+            self.just_opened[thread.id] = bool(message.result.thread.forkedFromId or message.result.thread.turns)
         elif params is None:
             return
         elif method == "thread/tokenUsage/updated":
@@ -31,7 +30,8 @@ class AppServer(Threads):
         elif method == "rawResponse/completed":
             self._raw_response(message, params)
         elif method == "thread/started" and params.thread is not None:
-            self.replaying.pop(self._announce(params.thread).id, None)
+            if (id := self._announce(params.thread).id) in self.just_opened and not self.just_opened[id]:
+                del self.just_opened[id]  # a resume is not announced, so this thread is new
         elif method in ("turn/started", "turn/completed") and params.turn is not None:
             self._turn(params.threadId, params.turn, starts=method == "turn/started")
         elif method in ("item/started", "item/completed") and params.item is not None:
@@ -77,23 +77,32 @@ class AppServer(Threads):
             surplus(running, total.totalTokens),
             counts.modelContextWindow,
         )
-        is_new_thread, thread, turn = (
-            params.threadId not in self.threads,
-            self._thread(params.threadId),
-            params.turnId,
-        )
-        known = self.ledger.turn_by_id.get(turn or "")
-        own = known is not None and known.thread == thread.id
-        if not own and self.replaying.pop(thread.id, False) is False:
-            # After a replay, a turn that was running when the host joined goes on.
-            own = not self.has_turn_events or (
-                thread.id in self.replayed_turn and self.replayed_turn[thread.id] == turn
-            )
-        if not own and not self.has_seen(thread, new):
-            self.replayed_turn[thread.id] = turn
-            if is_new_thread:  # only a thread that the host opened is replayed
-                self.ledger.threads[thread.id].session = thread.id
+        is_new_thread, thread = params.threadId not in self.threads, self._thread(params.threadId)
+        own, turn = not self._is_replay(thread, new, params.turnId), self._turn_id(thread, params.turnId)
+        if is_new_thread and not own:  # only a thread that the host opened is replayed
+            self.ledger.threads[thread.id].session = thread.id
         self.snapshot(thread, new, turn, from_epoch((message.emittedAtMs or 0) / 1000), own=own)
+        if not self.has_turn_starts and turn in self.ledger.turn_by_id:
+            self.ledger.turn_by_id[turn].done = True  # nothing else will say so
+
+    def _is_replay(self, thread: Thread, new: Snapshot, turn: str | None) -> bool:
+        """A resume or a fork sends the last snapshot again, under a turn that did not run here."""
+        known = self.ledger.turn_by_id.get(turn or "")
+        if turn is None or thread.turn is not None or (known is not None and known.thread == thread.id):
+            return False
+        has_history = self.just_opened.pop(thread.id, None)
+        if has_history or (known is not None and thread.total is None and self._is_fork_of(known.thread, new)):
+            return True
+        is_first_of_many = thread.total is None and new.total.counts != new.last.counts and not self.ledger.fresh
+        return is_first_of_many and (has_history is not None or self.has_turn_starts)
+
+    def _is_fork_of(self, parent: str, new: Snapshot) -> bool:
+        return self.has_turn_starts and self.has_seen(self.threads[parent], new)
+
+    def _turn_id(self, thread: Thread, turn: str | None) -> str | None:
+        """Codex's turn ids are unique, but a host that numbers them itself may use one in two threads."""
+        known = self.ledger.turn_by_id.get(turn or "")
+        return turn if known is None or known.thread == thread.id else f"{thread.id}/{turn}"
 
     def _raw_response(self, message: wire.AppServerMessage, params: wire.AppServerMessageParams) -> None:
         problems: list[str] = []
@@ -106,25 +115,27 @@ class AppServer(Threads):
 
     def _turn(self, thread_id: str | None, turn: wire.Turn, *, starts: bool) -> None:
         thread = self._thread(thread_id)
-        if starts and turn.id is not None:
-            if not self.has_turn_events:
-                self._withdraw_replay(thread, turn.id)
-            thread.inherits |= self.replaying.pop(thread.id, False) is None
-            self.start_turn(thread, turn.id)
+        id = self._turn_id(thread, turn.id)
+        if starts and id is not None:
+            if not thread.has_turn_events and not self.ledger.fresh:
+                self._withdraw_replay(thread, id)
+            if id in self.ledger.turn_by_id and not thread.has_turn_events:
+                self.ledger.turn_by_id[id].done = False
+            thread.inherits |= self.just_opened.pop(thread.id, None) is not None
+            self.has_turn_starts = True
+            self.start_turn(thread, id)
         elif not starts:
-            self.end_turn(thread, turn.id, interrupted=turn.status == "interrupted")
-        self.has_turn_events = True
+            self.end_turn(thread, id, interrupted=turn.status == "interrupted")
+        thread.has_turn_events = True
 
     def _withdraw_replay(self, thread: Thread, turn: str) -> None:
-        """The first turn event shows that a lone snapshot before it, from a turn never run here, was a replay."""
-        calls = self.ledger.spans[thread.span].calls
-        if (
-            calls == [len(self.ledger.calls) - 1]
-            and self.ledger.calls[-1].id is None
-            and self.ledger.calls[-1].turn != turn
-        ):
-            self.ledger.withdraw_last()
-            self.ledger.edit(thread.span).gaps = {}
+        """A thread's first turn starts. A lone snapshot before it, from a turn that never ended here, was a replay."""
+        ledger = self.ledger
+        if ledger.spans[thread.span].calls == [len(ledger.calls) - 1]:
+            call = ledger.calls[-1]
+            if call.id is None and call.turn not in (None, turn) and not thread.has_rollout:
+                ledger.withdraw_last()
+                ledger.edit(thread.span).gaps = {}
 
     def _item(self, thread: Thread, item: wire.ThreadItem, *, starts: bool) -> None:
         ledger = self.ledger

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 
 from shim.accounts.totals import excess, holds
 from shim.providers.codex.counts import SOURCE, from_token_usage, surplus, with_unknown_of
-from shim.providers.codex.threads import Snapshot, Thread, Threads
+from shim.providers.codex.threads import Snapshot, Thread, Threads, size_of
 from shim.providers.mapping import moment
 from shim.usage import UNREPORTED, Usage
 from shim_models import codex as wire
@@ -70,6 +70,7 @@ class Rollouts(Threads):
         if isinstance(subagent, wire.SubAgentSource) and subagent.thread_spawn is not None:
             parent = parent or subagent.thread_spawn.parent_thread_id
         thread = self.thread(meta.id, parent or (None if subagent is None else f"{meta.id}/parent"))
+        thread.has_rollout = True
         thread.forked_from = meta.forked_from_id or thread.forked_from
         thread.inherits |= meta.forked_from_id is not None or meta.history_base is not None
         if thread.id != self.file_thread:
@@ -93,6 +94,8 @@ class Rollouts(Threads):
         running = from_token_usage(total, problems)
         if last is not None:
             usage = from_token_usage(last, problems)
+        elif size_of(running) in thread.seen:
+            return
         else:  # the oldest rollouts have only the total
             usage = excess(running, thread.total) if thread.total and holds(running, thread.total) else running
         if info.__pydantic_extra__:

@@ -32,6 +32,8 @@ class Thread:
     has_unnamed_calls: bool = False
     overflow: int = 0  # what an overflow left in `total_tokens`
     has_records: bool = False
+    has_rollout: bool = False
+    has_turn_events: bool = False  # from the app-server
     compaction_starts: int | None = None  # how many calls the ledger had, while one runs
     exec_spans: list[int] = field(default_factory=list)
 
@@ -47,7 +49,7 @@ class Snapshot:
     window: int | None
 
 
-def _size(usage: Usage) -> int:
+def size_of(usage: Usage) -> int:
     """Input and output in one number, which subtracts as they do. A thread keeps one for each call."""
     prompt, _, _, output, _ = usage.counts
     return (prompt or 0) + (output or 0) * _OUTPUT_WEIGHT
@@ -88,7 +90,7 @@ class Threads(Reader):
     def end_turn(self, thread: Thread, turn: str | None, *, interrupted: bool) -> None:
         """A review ends under another id than it began with, so any unknown id ends the running turn."""
         known = self.ledger.turn_by_id.get(turn or "")
-        if known is not None and known.done:
+        if known is not None and known.done and turn != thread.turn:
             return
         if interrupted:  # a reply that was cut off reports no usage anywhere
             self.hidden_call(thread, f"interrupted {turn}")
@@ -101,7 +103,7 @@ class Threads(Reader):
         self, thread: Thread, id: str | None, usage: Usage, model: str | None, turn: str | None, time: datetime | None
     ) -> bool:
         """A call that comes with its response id. Most come a second time, as a snapshot. False for a repeat."""
-        ledger, size = self.ledger, _size(usage)
+        ledger, size = self.ledger, size_of(usage)
         if id in ledger.keys:
             # The app-server shows a review's calls under the parent; their snapshots are still to come.
             if ledger.calls[ledger.keys[id]].thread != thread.id and ledger.first_time(f"{thread.id}/{id}"):
@@ -109,7 +111,7 @@ class Threads(Reader):
             return False
         if thread.has_unnamed_calls and id is not None and turn in ledger.turn_by_id:
             for index in ledger.turn_by_id[turn].calls:  # another surface may have shown its snapshot first
-                if (known := ledger.calls[index]).id is None and _size(known.usage) == size:
+                if (known := ledger.calls[index]).id is None and size_of(known.usage) == size:
                     ledger.keys[id] = index
                     ledger.replace(index, replace(known, id=id))
                     return True
@@ -134,12 +136,12 @@ class Threads(Reader):
 
     def has_seen(self, thread: Thread, snapshot: Snapshot) -> bool:
         """After a restart a total can come up again, but hardly with the same `last`."""
-        total, last = _size(snapshot.total), _size(snapshot.last) or -snapshot.last_surplus
+        total, last = size_of(snapshot.total), size_of(snapshot.last) or -snapshot.last_surplus
         return thread.seen.get(total) == last or f"{total}/{last}" in thread.seen_again
 
     def snapshot(self, thread: Thread, new: Snapshot, turn: str | None, time: datetime | None, *, own: bool) -> None:
         """`own` is False for a snapshot that was spent before this input began."""
-        ledger, usage, total, size = self.ledger, new.last, _size(new.total), _size(new.last)
+        ledger, usage, total, size = self.ledger, new.last, size_of(new.total), size_of(new.last)
         if total not in thread.seen:
             thread.seen[total] = size or -new.last_surplus
         elif self.has_seen(thread, new):
@@ -164,11 +166,11 @@ class Threads(Reader):
         if (
             size == earlier_size
             and earlier is not None
-            and total - _size(earlier) != size
+            and total - size_of(earlier) != size
             and holds(new.total, earlier)
         ):
             usage = excess(new.total, earlier) if total - size not in thread.seen or not size else usage
-            size = _size(usage)
+            size = size_of(usage)
         if not size and new.last_surplus > 0:  # after a compaction or a rollback
             ledger.set_context(thread.id, Context(new.last_surplus, estimated=True))
         elif not own:
@@ -192,7 +194,7 @@ class Threads(Reader):
                 thread.model or ledger.default_model or UNKNOWN_MODEL: before
             }
         else:
-            ledger.open_gap(thread.span, str(_size(before)))
+            ledger.open_gap(thread.span, str(size_of(before)))
 
     def compacted(self, thread: Thread, key: str, *, counted: bool) -> None:
         """A remote compaction's call reaches no total."""
