@@ -184,3 +184,27 @@ def test_a_delta_whose_start_was_refused_leaves_the_call_before_alone():
     )
     assert meter.calls[0].usage.output_tokens == 900
     assert "output_tokens" in meter.turns[0].usage.partial
+
+
+def test_a_clear_that_keeps_the_totals():
+    first = init("2.1.150"), frame("a", counts(40)), result(counts(40, output=4), {SONNET: model_usage(40, output=4)})
+    cleared = init("2.1.150", session="b"), result(counts(), {SONNET: model_usage(40, output=4)}, session="b")
+    last = (
+        frame("c", counts(9), session="b"),
+        result(counts(9, output=1), {SONNET: model_usage(49, output=5)}, session="b"),
+    )
+    assert run(*first, *cleared, *last).usage == Usage(49, 0, 0, 5)
+
+
+def test_one_result_for_two_turns():
+    frames = init("2.1.70"), frame("a", counts(20)), init("2.1.70"), frame("b", counts(30))
+    assert run(*frames, result(counts(30, output=3), {SONNET: model_usage(90, output=9)})).usage.counts[::3] == (90, 9)
+
+
+def test_blank_frames_with_one_id_do_not_join_two_calls():
+    calls = (
+        (record("x", counts(), stop=None), record("x", counts(n, output=99 - n), stop=None), tool_result())
+        for n in (5, 7)
+    )
+    meter = run(*(event for events in calls for event in events))
+    assert (meter.usage.input_tokens, meter.context.input_tokens) == (12, 7)

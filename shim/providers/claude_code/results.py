@@ -69,7 +69,7 @@ class Results(Stream):
         total = self._spent_since(session, message, replace(running), main)
         index = self._gather(session, main, total)
         left_out = self._refine_calls(session, index, message, main, total or running)
-        whole = True
+        whole = session.restores_totals or not self._has_untotalled_call(index, main)
         if total is None:
             total, whole = self._proved(session, index, main, running)
         self._add_main(session, index, total, main, is_own=message.origin is None)
@@ -111,7 +111,8 @@ class Results(Stream):
             if step is not None and (same_process or holds(summed(step.by_model) or _ZERO, main)):
                 return step
             return None if session.restores_totals else running
-        if session.restores_totals and session.span is not None:
+        # A fork inherits another session's total, and in some versions so does the session after a /clear.
+        if session.span is not None:
             calls = summed(totalled(self.ledger.calls[i] for i in self.ledger.spans[session.span].calls))
             inherited = (summed(running.by_model).input_tokens or 0) - (at_least(calls, main).input_tokens or 0)
             parent = self.sessions.get(self.total_with_input.get(inherited, ""))
@@ -131,13 +132,20 @@ class Results(Stream):
         own = [ledger.calls[i] for i in ledger.spans[last].calls if ledger.calls[i].role == "main"]
         calls = summed(totalled(ledger.calls[i] for span in spans for i in ledger.spans[span].calls))
         was_killed = main.input_tokens == summed(totalled(own)).input_tokens is not None
-        if was_killed or (total is not None and not holds(summed(total.by_model), calls)):
+        if was_killed if total is None else not holds(summed(total.by_model), calls):
+            self.abandon(spans[:-1])
             return last
         for span in spans[1:]:
             ledger.move(ledger.spans[span].calls, spans[0])
             ledger.edit(spans[0]).gaps.update(ledger.spans[span].gaps)
             ledger.edit(span).gaps = {}
         return spans[0]
+
+    def _has_untotalled_call(self, span: int, main: Usage) -> bool:
+        """Older versions leave a cut or retried call out of every total, and side calls can hide that."""
+        calls = (self.ledger.calls[index] for index in self.ledger.spans[span].calls)
+        seen = summed(totalled(call for call in calls if call.role == "main" and not call.passes))
+        return (seen.input_tokens or 0) > (main.input_tokens or 0)
 
     def _refine_calls(
         self, session: Session, span: int, message: wire.StreamMessage, main: Usage, total: Total

@@ -154,7 +154,8 @@ class Sessions(Reader):
 
     def match(self, key: str | None, call: Call) -> int | None:
         """If the call is known, keep its best sighting and return its place."""
-        index, follows, self.prompted = None, not self.prompted, False
+        index, follows = None, not self.prompted
+        self.prompted = self.prompted and not call.usage.input_tokens  # a blank frame does not tell whose it is
         if key in self.ledger.keys:
             index = earlier_sighting(self.ledger, key, call, may_grow=follows or is_final(call), follows=follows)
         if index is None and call.role == "subagent" and (prompt := prompt_of(call)):

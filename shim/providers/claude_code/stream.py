@@ -64,20 +64,20 @@ class Stream(Transcripts):
         if message.model != session.model:
             session.model = message.model
             self.ledger.set_window(session.id, None)
-        if self.file_has_begun and not session.logged:
-            self._abandon(session)
-        self.was_reset = self.file_has_begun = False
         if session.span is not None and self.ledger.spans[session.span].calls:
             session.unfinished.append(session.span)
             session.span = None
+        if self.file_has_begun and not session.logged:
+            self.abandon(session.unfinished)
+            session.unfinished = []
+        self.was_reset = self.file_has_begun = False
         self._turn_span(session, message.uuid)
         self.ledger.activate(session.id)
 
-    def _abandon(self, session: Session) -> None:
-        """The process was killed. No total will cover its last turn."""
-        if session.span is not None and self.ledger.spans[session.span].calls:
-            session.span = None
-        session.unfinished = []
+    def abandon(self, spans: list[int]) -> None:
+        """The process was killed. No total will cover these turns, or show their calls that had no frame."""
+        for span in spans:
+            self.ledger.open_gap(span, "killed")
 
     def _turn_span(self, session: Session, turn: str | None = None) -> int:
         if session.span is None:
@@ -105,7 +105,7 @@ class Stream(Transcripts):
                 return
             call = anthropic.with_delta(streaming[agent or ""], event.usage)
             is_done = anthropic.ends_reply(event)
-            self.prompted = False
+
         else:
             return
         streaming[agent or ""] = call = call if is_done else anthropic.still_open(call)
