@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from typing import TYPE_CHECKING, Any, ClassVar
 
 from shim.call import Call
@@ -55,6 +54,8 @@ def decoded(source: str, event: object) -> object:
     """JSON text as its value; anything else as it is."""
     if not isinstance(event, str | bytes | bytearray):
         return event
+    import json  # a program that parses only dicts starts sooner without it
+
     try:
         return json.loads(event)
     except (ValueError, RecursionError):

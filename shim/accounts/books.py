@@ -14,7 +14,7 @@ from shim.accounts.views import Listing
 from shim.call import Call
 from shim.usage import NOTHING, UNREPORTED, Usage
 
-_WORTH_PACKING = 1024  # calls
+_WORTH_PACKING = 512  # calls
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,8 +51,8 @@ class _SpanSums:
     settlement: Settlement = field(default_factory=lambda: Settlement({}))
     short: bool = False
     # What the span last put into the sums by model and by thread.
-    spend: dict[str, Tally] = field(default_factory=dict)
-    share: Tally = field(default_factory=Tally)
+    spend: dict[str, Usage] = field(default_factory=dict)
+    share: Usage = NOTHING
 
     def with_remainder(self, calls: Usage) -> Usage:
         remainder = summed(self.settlement.remainder)
@@ -62,10 +62,6 @@ class _SpanSums:
 
 def _usages(tallies: dict[str, Tally]) -> dict[str, Usage]:
     return {model: tally.usage() for model, tally in tallies.items() if tally.terms}
-
-
-def _tally(usage: Usage) -> Tally:
-    return Tally([usage] if usage else [])
 
 
 class Books:
@@ -160,11 +156,8 @@ class Books:
         spend = by_model([*sums.settlement.spend.items(), *_usages(sums.left_out).items()])
         if sums.short:
             spend = {model: usage + UNREPORTED for model, usage in spend.items()} or {UNKNOWN_MODEL: UNREPORTED}
-        for model, tally in sums.spend.items():
-            self._models[model].add(tally, -1)
-        sums.spend = {model: _tally(usage) for model, usage in spend.items()}
-        for model, tally in sums.spend.items():
-            self._models[model].add(tally)
-        self._threads[span.thread].add(sums.share, -1)
-        sums.share = _tally(sums.with_remainder(sums.own_calls.usage()))
-        self._threads[span.thread].add(sums.share)
+        for model in {**sums.spend, **spend}:
+            self._models[model].swap(sums.spend.get(model, NOTHING), spend.get(model, NOTHING))
+        share = sums.with_remainder(sums.own_calls.usage())
+        self._threads[span.thread].swap(sums.share, share)
+        sums.spend, sums.share = spend, share

@@ -41,6 +41,12 @@ class Tally:
             for name, amount in theirs.items():
                 own[name] = own.get(name, 0) + sign * amount
 
+    def swap(self, old: Usage, new: Usage) -> None:
+        """Replace one term. `Usage()` stands for no term."""
+        if old != new:
+            self.add(Tally([old] if old else []), -1)
+            self.add(Tally([new] if new else []))
+
     def usage(self) -> Usage:
         if not self.terms:
             return NOTHING

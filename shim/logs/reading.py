@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
 from shim.errors import UsageError
 from shim.logs.files import Log, PathOrFile, find
-from shim.logs.records import TOO_LONG, Damage, Record, Value, values
+from shim.logs.records import TOO_LONG, Damage, Record, Value, is_whole, values
 from shim.meter import Meter
 from shim.reader import Reader
 
@@ -97,14 +97,13 @@ def _feed(meter: Meter, reader: Reader, records: Iterator[Record], endings: set[
             if taken:
                 continue
             # A line without usage is not parsed if it ends as a whole one did. One that was cut short does not.
-            ending = _ending(record) if taken is False else None
-            if ending in endings:
-                continue
-            found = list(values(record))
-            if ending and len(found) == 1 and isinstance(found[0], Value) and isinstance(found[0].value, dict):
-                if len(endings) < _MOST_ENDINGS:
-                    endings.add(ending)
-                continue
+            if taken is False:
+                if (ending := _ending(record)) in endings:
+                    continue
+                if is_whole(record):
+                    endings.update([ending] if len(endings) < _MOST_ENDINGS else [])
+                    continue
+            found: Iterable[Value | Damage] = values(record)
         else:
             found = [record]  # type: ignore[list-item]
         for each in found:

@@ -11,7 +11,7 @@ from functools import partial
 from itertools import chain
 from typing import Any, BinaryIO
 
-from pydantic_core import from_json
+from pydantic_core import SchemaValidator, core_schema, from_json
 
 LONGEST = 256 * 2**20  # bytes in a line, or in a document that is not JSON Lines
 DEEPEST = 256
@@ -23,6 +23,7 @@ _RECORD_START = re.compile(r'\{\s*"')
 _AFTER_RECORD = re.compile(r"[\s\0]*(?:\{|\Z)")
 _AFTER_ITEM = re.compile(r"\s*(?:,\s*\{|\]\s*\Z)")
 _BRACKETS = re.compile(r'"(?:[^"\\]++|\\.)*+"?|(?P<opens>[\[{]+)|(?P<closes>[\]}]+)')
+_ANY_OBJECT = SchemaValidator(core_schema.typed_dict_schema({}))
 _DECODER = json.JSONDecoder()
 
 
@@ -117,6 +118,15 @@ def _document(lines: Iterable[tuple[int, bytes | Damage]]) -> Iterator[Record]:
     for start, found in _scan(text):
         number, position = number + text.count("\n", position, start), start
         yield number, found
+
+
+def is_whole(line: bytes) -> bool:
+    """Whether a line is one JSON object. It builds no Python objects, however long the line."""
+    try:
+        _ANY_OBJECT.validate_json(line)
+    except ValueError:
+        return False
+    return True
 
 
 def values(line: bytes) -> Iterator[Value | Damage]:

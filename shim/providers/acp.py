@@ -64,7 +64,7 @@ class Session:
     reports: dict[str, Usage] = field(default_factory=dict)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class AcpReader(Reader):
     source: ClassVar[str] = SOURCE
 

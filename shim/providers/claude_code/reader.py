@@ -53,7 +53,7 @@ def _from_sdk(event: object) -> object:
     return {**fields, "type": kind or "unknown", "modelUsage": fields.get("model_usage")}
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class ClaudeCodeReader(Results):
     source: ClassVar[str] = SOURCE
 

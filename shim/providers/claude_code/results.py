@@ -40,7 +40,7 @@ from shim_models import claude_code as wire
 _ZERO = Usage(0, 0, 0, 0)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Results(Stream):
     total_with_input: dict[int, str] = field(default_factory=dict)  # to find the session that a fork inherited from
 

@@ -27,7 +27,7 @@ def _added(*totals: Total) -> Total:
     return Total(usages, sum(costs, Decimal()) if costs else None)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Runs(Sessions):
     runs: list[Run] = field(default_factory=list)
     run_started: dict[int, int] = field(default_factory=dict)  # by the `startTime` of its totals

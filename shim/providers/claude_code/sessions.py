@@ -111,7 +111,7 @@ def _quality(call: Call) -> tuple[bool, bool, int, int]:
     return bool(prompt), is_final(call), output or 0, prompt or 0
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Sessions(Reader):
     sessions: dict[str, Session] = field(default_factory=dict)
     latest: str = SOURCE

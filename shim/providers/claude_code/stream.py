@@ -21,7 +21,7 @@ from shim_models import claude_code as wire
 _RESTORES_TOTALS_SINCE = (2, 1, 277)
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Stream(Transcripts):
     was_reset: bool = False  # the next new session follows a /clear
     file_has_begun: bool = False  # and so has a process

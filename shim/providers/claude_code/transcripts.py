@@ -17,7 +17,7 @@ from shim_models import claude_code as wire
 _TURN_GOES_ON = (None, "tool_use", "pause_turn")
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Transcripts(Runs):
     boundaries: dict[str, str] = field(default_factory=dict)  # the session where each compaction was first seen
     reused_ids: dict[str, None] = field(default_factory=dict)

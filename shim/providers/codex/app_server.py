@@ -11,7 +11,7 @@ from shim.usage import UNREPORTED
 from shim_models import codex as wire
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class AppServer(Threads):
     has_turn_starts: bool = False
     announced: dict[str, None] = field(default_factory=dict)  # threads that the host opened

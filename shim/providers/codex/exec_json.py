@@ -13,7 +13,7 @@ from shim_models import codex as wire
 _RUNNING, _FAILED, _SUBAGENT = "running", "failed", "subagent"
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Exec(Threads):
     exec_thread: str | None = None
     exec_totals: dict[str, Usage] = field(default_factory=dict)

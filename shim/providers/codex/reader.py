@@ -37,7 +37,7 @@ def _type_of(value: Any) -> Any:
     return value.get("type") if type(value) is dict else None
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class CodexReader(AppServer, Rollouts, Exec):
     source: ClassVar[str] = SOURCE
 

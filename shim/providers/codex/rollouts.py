@@ -19,7 +19,7 @@ def _is_uuid7(id: str) -> bool:
     return len(id) == 36 and id[14] == "7"
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Rollouts(Threads):
     file_thread: str | None = None
     file_time: datetime | None = None

@@ -55,7 +55,7 @@ def size_of(usage: Usage) -> int:
     return (prompt or 0) + (output or 0) * _OUTPUT_WEIGHT
 
 
-@dataclass
+@dataclass(repr=False, eq=False)
 class Threads(Reader):
     threads: dict[str, Thread] = field(default_factory=dict)
 
