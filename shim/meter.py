@@ -133,9 +133,7 @@ class Meter:
     @property
     def reported_cost_usd(self) -> Decimal | None:
         """The provider's own figure for as much of this spend as it priced."""
-        stated = (record.cost_usd for record in (*self._ledger.calls, *self._ledger.spans))
-        costs = [cost for cost in stated if cost is not None]
-        return sum(costs, Decimal()) if costs else None
+        return self._books.reported_cost()
 
     @property
     def calls(self) -> Sequence[Call]:

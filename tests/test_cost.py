@@ -119,3 +119,12 @@ def test_a_gateways_own_cost_stays_beside_ours():
     usage = {"prompt_tokens": 100_000, "completion_tokens": 0, "cost": 0.11}
     cost = shim.cost(shim.parse("openai-chat", {"model": "anthropic/claude-haiku-4.5", "usage": usage}))
     assert (cost.usd, cost.reported_usd) == (Decimal("0.1"), Decimal("0.11"))
+
+
+def test_a_stated_cost_gives_way_to_a_later_one_for_the_same_call():
+    meter = shim.Meter("openai-chat")
+    for id, output, stated, expected in ("a", 1, 0.25, "0.25"), ("b", 1, 0.25, "0.5"), ("b", 9, 1.5, "1.75"):
+        usage = {"prompt_tokens": 5, "completion_tokens": output, "cost": stated}
+        meter.feed({"id": id, "object": "chat.completion.chunk", "model": "m", "choices": [], "usage": usage})
+        assert meter.reported_cost_usd == Decimal(expected)
+    assert shim.Meter.from_dict(meter.to_dict()).reported_cost_usd == Decimal("1.75")

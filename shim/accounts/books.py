@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from decimal import Decimal
 
 from shim.accounts.ledger import Ledger, Span, TurnState
 from shim.accounts.tally import Tally
@@ -70,6 +71,7 @@ class Books:
         self._spans: dict[int, _SpanSums] = defaultdict(_SpanSums)
         self._models: dict[str, Tally] = defaultdict(Tally)
         self._threads: dict[str | None, Tally] = defaultdict(Tally)
+        self._call_costs: Counter[Decimal] = Counter()  # those that the provider stated
         self._watched: TurnState | None = None  # the turn last asked for, whose sum is then kept up
         self._watched_calls = Tally()
         self._version = -1
@@ -83,6 +85,11 @@ class Books:
     def by_model(self) -> dict[str, Usage]:
         self._catch_up()
         return dict(self._by_model)
+
+    def reported_cost(self) -> Decimal | None:
+        self._catch_up()
+        costs = [*self._call_costs.elements(), *(s.cost_usd for s in self._ledger.spans if s.cost_usd is not None)]
+        return sum(costs, Decimal()) if costs else None
 
     def thread_usage(self, thread: str) -> Usage:
         self._catch_up()
@@ -135,6 +142,8 @@ class Books:
         for call, span in calls:
             if watched is not None and call.turn == watched:
                 self._watched_calls.add(Tally([call.usage]), sign)
+            if call.cost_usd is not None:
+                self._call_costs[call.cost_usd] += sign
             if call.passes:
                 for model, usage, included in parts(call):
                     groups[span, call.thread, model, included].append(usage)

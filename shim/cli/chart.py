@@ -11,14 +11,17 @@ _EIGHTHS = " ▁▂▃▄▅▆▇█"
 
 def chart(meter: Meter) -> list[str]:
     """Empty unless the input is of one session."""
-    sizes = {index: call for index, call in enumerate(meter.calls) if call.role == "main"}
-    threads = {call.thread for call in sizes.values()}
-    if len(threads) != 1:
-        return []
-    state = meter._ledger.threads[str(threads.pop())]
-    prompts = [context.input_tokens if (context := call.context) else 0 for call in sizes.values()]
+    sizes: dict[int, int] = {}
+    thread = None
+    for index, call in enumerate(meter.calls):
+        if call.role == "main":
+            if sizes and call.thread != thread:
+                return []
+            thread, sizes[index] = call.thread, context.input_tokens if (context := call.context) else 0
+    prompts = list(sizes.values())
     if len(prompts) < 2 or not any(prompts):
         return []
+    state = meter._ledger.threads[str(thread)]
     top, per_column = max(state.window or 0, *prompts), ceil(len(prompts) / _MOST_COLUMNS)
     columns = [max(prompts[start : start + per_column]) for start in range(0, len(prompts), per_column)]
     width = min(_WIDEST_BAR, _MOST_COLUMNS // len(columns))

@@ -7,18 +7,16 @@ import os
 import sys
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
-from decimal import Decimal
 from pathlib import Path
 
 from shim.cli.period import Period
-from shim.cli.rows import Grouping, Row, flat
+from shim.cli.rows import Grouping, flat
 from shim.cli.text import inert, printable
 from shim.errors import UsageError
 from shim.logs.files import Log, PathOrFile, find
 from shim.logs.reading import collector_paused, fault_of, read_logs
 from shim.meter import Meter
-from shim.pricing.costs import PARTS, Cost, lower_bounds
-from shim.usage import Usage
+from shim.pricing.costs import combined
 
 _LONG_READ = 32 * 2**20  # bytes
 
@@ -40,13 +38,6 @@ def _progress(logs: list[Log]) -> AbstractContextManager[object]:
     return ReadingBar(logs)
 
 
-def _total_cost(rows: list[Row], total: Usage, reported: Decimal | None) -> Cost:
-    amounts = {part: sum((getattr(row.cost, part) for row in rows), Decimal()) for part in PARTS}
-    # A row can be a lower bound where the total is exact, so the total's own marks decide.
-    reasons = (reason for row in rows for reason in row.cost.reasons if reason not in lower_bounds([row.usage]))
-    return Cost(**amounts, reasons=(*dict.fromkeys(reasons), *lower_bounds([total])), reported_usd=reported)
-
-
 @collector_paused()
 def run(options: argparse.Namespace) -> int:
     period = Period.parse(options.since, options.until, options.timezone)
@@ -66,7 +57,7 @@ def _print(meter: Meter, options: argparse.Namespace, period: Period) -> None:
     rows, total, problems = grouping.rows(), grouping.total(), meter.problems
     if grouping.left_out:
         problems.append(f"{grouping.left_out} calls or totals are left out: nothing shows that they are in the period")
-    cost = _total_cost(rows, total, None if period.is_bounded else meter.reported_cost_usd)
+    cost = combined([row.cost for row in rows], [total], None if period.is_bounded else meter.reported_cost_usd)
     if options.json:
         report = {
             "usage": total.to_dict(),

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
-from functools import cached_property
 from typing import Any
 
 from shim.accounts.books import Cover, Remainder
@@ -14,7 +13,7 @@ from shim.accounts.totals import UNKNOWN_MODEL, completed, is_zero
 from shim.call import Call
 from shim.cli.period import Period
 from shim.meter import Meter
-from shim.pricing.costs import Cost, price
+from shim.pricing.costs import Cost, combined, price
 from shim.usage import COUNTS, NOTHING, UNREPORTED, Usage
 
 COLUMNS = {
@@ -26,36 +25,41 @@ COLUMNS = {
 }
 FIGURES = ("uncached_input_tokens", *COUNTS)
 _NEVER = datetime.max.replace(tzinfo=UTC)
+_FREE = Cost()
+_PRICED_TOGETHER = 2048  # calls: like calls are priced as one sum, but holding them all takes too much memory
 
 Labels = tuple[str | None, ...]
 
 
-@dataclass
+@dataclass(slots=True)
 class Row:
     labels: Labels
     totals_only: bool  # spend that is known only as a total, and fits no row of this grouping
-    source: str | None
     usage: Usage = NOTHING
-    calls: list[Call] = field(default_factory=list)
-    remainders: list[Remainder] = field(default_factory=list)
-
-    @cached_property
-    def cost(self) -> Cost:
-        return price(self.calls, self.remainders, [self.usage], self.source)
+    calls: int = 0
+    remainders: int = 0
+    first_time: datetime | None = None
+    cost: Cost = _FREE
 
 
 class Grouping:
     def __init__(self, meter: Meter, by: str, period: Period) -> None:
         self._meter, self._by, self._period = meter, by, period
         self._rows: dict[object, Row] = {}
+        self._unpriced: dict[object, tuple[list[Call], list[Remainder]]] = defaultdict(lambda: ([], []))
         self._is_short = meter._ledger.damaged
         self.left_out = 0  # calls and totals that the period can neither hold nor rule out
         self._short_turns: dict[str | None, set[str]] = defaultdict(set)
         for turn in meter._ledger.turns if by == "turn" else ():
             if turn.short:
                 self._short_turns[turn.thread].add(turn.id)
+        waiting = 0
         for cover in meter._books.covers():
             self._add(cover)
+            if (waiting := waiting + len(cover.calls)) >= _PRICED_TOGETHER:
+                self._price()
+                waiting = 0
+        self._price()
 
     def rows(self) -> list[Row]:
         rows = [row for row in self._rows.values() if row.calls or row.remainders]
@@ -66,10 +70,13 @@ class Grouping:
         if not marks <= {name for row in rows for name in row.usage.partial}:
             # The rows must not add up to an exact figure where the total is a lower bound.
             labels = (UNKNOWN_MODEL,) if self._by == "model" else (None,) * len(COLUMNS[self._by])
-            rows.append(Row(labels, True, self._meter.source, Usage(partial=marks)))
+            rows.append(Row(labels, True, Usage(partial=marks)))
+        for row in rows:
+            if row.usage.partial:
+                row.cost = combined([row.cost], [row.usage])
         if self._by == "model":
             return sorted(rows, key=lambda row: -(row.usage.total_tokens or 0))
-        return sorted(rows, key=lambda row: (row.totals_only, (row.calls and row.calls[0].time) or _NEVER))
+        return sorted(rows, key=lambda row: (row.totals_only, row.first_time or _NEVER))
 
     def total(self) -> Usage:
         if not self._period.is_bounded:
@@ -83,7 +90,7 @@ class Grouping:
         groups: dict[object, list[Call]] = defaultdict(list)
         for call in calls:
             if self._by == "call":
-                groups[id(call)].append(call)
+                groups[object()].append(call)
             elif self._by != "model":
                 groups[self._labels(call)].append(call)
             elif not call.passes:
@@ -106,8 +113,18 @@ class Grouping:
                 usage = completed(usage, extra) if cover.covered else usage + extra
             is_short = short and self._by != "call" and (not short_turns or row.labels[-1] in short_turns)
             row.usage += usage + UNREPORTED if is_short and usage else usage
-            row.calls += groups[key]
-            row.remainders += spent
+            if groups[key] and not row.calls:
+                row.first_time = groups[key][0].time
+            row.calls += len(groups[key])
+            row.remainders += len(spent)
+            self._unpriced[key][0].extend(groups[key])
+            self._unpriced[key][1].extend(spent)
+
+    def _price(self) -> None:
+        for key, (calls, remainders) in self._unpriced.items():
+            row, cost = self._rows[key], price(calls, remainders, (), self._meter.source)
+            row.cost = cost if row.cost is _FREE else combined([row.cost, cost], ())
+        self._unpriced.clear()
 
     def _within_period(self, cover: Cover) -> tuple[list[Call], list[Remainder], bool]:
         period = self._period
@@ -127,7 +144,7 @@ class Grouping:
         if key not in self._rows:
             totals_only = isinstance(key, _Unplaced)
             labels = key.labels if totals_only else self._labels(calls[0]) if self._by == "call" else key
-            self._rows[key] = Row(labels, totals_only, self._meter.source)
+            self._rows[key] = Row(labels, totals_only)
         return self._rows[key]
 
     def _session(self, thread: str | None) -> str | None:
@@ -168,7 +185,7 @@ def flat(rows: list[Row], by: str) -> tuple[list[str], list[dict[str, Any]]]:
         values = (
             *row.labels,
             row.totals_only,
-            len(row.calls),
+            row.calls,
             *(getattr(usage, name) for name in FIGURES),
             " ".join(sorted(usage.partial)) or None,
             None if cost.partial and not cost.usd else float(cost.usd),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from decimal import Decimal
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 PARTS = ("uncached_input", "cache_read", "cache_write", "output", "tools")
 _MODALITIES = ("text", "audio", "image", "video")
 _PRICED_COUNTS = {"input_tokens", "cache_read_tokens", "cache_write_tokens", "output_tokens"}
+_LOWER_BOUNDS = "some counts are lower bounds"
 # Charged for, but genai-prices has no unit for them.
 _UNPRICED_DETAILS = (
     *("cache_write.30m", "cache_write.12h", UNSPLIT_CACHE, "total.unsplit"),
@@ -80,14 +81,21 @@ def price(
                 bill.requests[bands.tariff(part.usage.input_tokens)].append(part.usage)
     for remainder in remainders:
         bill.add_remainder(remainder, source)
-    bill.reasons.update(dict.fromkeys(lower_bounds(totals)))
+    bill.reasons.update(dict.fromkeys(_lower_bounds(totals)))
     return bill.total(reported)
 
 
-def lower_bounds(totals: Iterable[Usage]) -> list[str]:
+def combined(costs: Sequence[Cost], totals: Iterable[Usage], reported: Decimal | None = None) -> Cost:
+    """The sum of costs. A part can be a lower bound where the whole is exact, so the marks of `totals` decide."""
+    amounts = {part: sum((getattr(each, part) for each in costs), Decimal()) for part in PARTS}
+    reasons = dict.fromkeys(reason for each in costs for reason in each.reasons if reason != _LOWER_BOUNDS)
+    return Cost(**amounts, reasons=(*reasons, *_lower_bounds(totals)), reported_usd=reported)
+
+
+def _lower_bounds(totals: Iterable[Usage]) -> list[str]:
     """The reason to give, if a count that has a price is partial."""
     is_short = any(not _PRICED_COUNTS.isdisjoint(usage.partial) for usage in totals)
-    return ["some counts are lower bounds"] if is_short else []
+    return [_LOWER_BOUNDS] if is_short else []
 
 
 class _Bill:

@@ -87,6 +87,17 @@ def test_every_grouping_adds_up_to_the_total(report, logs, by, paths):
     assert max(map(len, report(*paths, "--by", by).splitlines())) <= 80
 
 
+@pytest.mark.parametrize("by", GROUPINGS)
+def test_thousands_of_calls_are_each_counted_and_priced_once(report, tmp_path, by):
+    sessions, calls = 10, 500
+    for session in range(sessions):
+        lines = [record(f"{session}-{n}", counts(1000, 0, 0, 100), session=f"s{session}") for n in range(calls)]
+        write_lines(tmp_path / f"{session}.jsonl", lines)
+    found = report(tmp_path, "--json", "--by", by)
+    assert sum(row["calls"] for row in found["rows"]) == sessions * calls
+    assert (found["cost"]["usd"], found["cost"]["partial"]) == (22.5, False)  # $3 and $15 a million
+
+
 def test_spend_known_only_as_a_total_has_a_row_of_its_own(report):
     rows = report(STREAM.with_name("transcripts"), "--json", "--by", "day", "--tz", "UTC")["rows"]
     assert [(row["day"], row["totals_only"], row["input_tokens"]) for row in rows] == [
